@@ -1,0 +1,1 @@
+"""Upsilon: ratings, forecasts and fair matches from a stream of results."""
