@@ -25,7 +25,7 @@ OLDEST_JAVA = 17  # what a Kafka 4 broker needs
 
 
 def conda_program(spec: str, name: str) -> Path:
-    """The program `name` of the conda-forge package that matches `spec`, such as "valkey-server 8.*"."""
+    """The program `name` of the conda-forge package that matches `spec`, such as "valkey-server 9.*"."""
     return _fetched(spec, partial(_install_conda_package, spec)) / "bin" / name
 
 
