@@ -1,0 +1,3 @@
+from upsilon.cli import main
+
+main()

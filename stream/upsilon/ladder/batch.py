@@ -1,0 +1,177 @@
+"""From checked match events to a table in canonical order."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, compress
+
+import numpy as np
+from msgspec import UNSET
+
+from upsilon.events import Flat, epoch_seconds
+from upsilon.models.common.compiled import inline, kernel
+from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code
+
+_FNV_PRIME = np.uint64(0x100000001B3)
+_FNV_START = np.uint64(0xCBF29CE484222325)
+_NOTHING = np.zeros(0)
+
+
+@dataclass(slots=True)
+class Batch:
+    """Matches of one ladder. A seat's `player` is an index into `names`."""
+
+    ids: list[str]
+    names: list[str]
+    kinds: dict[int, str]
+    table: Table
+    fingerprints: np.ndarray  # of all but the id and the time, whatever the order of listing
+
+    def select(self, keep: np.ndarray) -> "Batch":
+        table = self.table.select(keep)
+        names = [self.names[index] for index in table.seats["player"].tolist()]
+        table.seats["player"] = np.arange(len(names))
+        return Batch(list(compress(self.ids, keep.tolist())), names, self.kinds, table, self.fingerprints[keep])
+
+
+def tabulate(flat: Flat, arrived: np.ndarray | None = None) -> Batch:
+    """`arrived` has the time, in epoch seconds, for each match that gives none."""
+    events, count = flat.matches, len(flat.matches)
+    matches = np.empty(count, MATCH)
+    matches["teams"] = flat.team_counts if len(flat.team_sizes) > 2 * count else 2
+    matches["at"] = _times(flat, arrived)
+    homes, weights, kinds = [m.home for m in events], [m.weight for m in events], [m.kind for m in events]
+    codes = {kind: kind_code(kind) for kind in set(kinds)}
+    matches["home"] = -1 if homes.count(None) == count else [-1 if home is None else home for home in homes]
+    matches["weight"] = 1 if weights.count(None) == count else [1 if weight is None else weight for weight in weights]
+    matches["kind"] = list(map(codes.__getitem__, kinds)) if any(codes) else 0
+
+    team_count = len(flat.team_sizes)
+    sizes = np.array(flat.team_sizes) if len(flat.names) > team_count else np.ones(team_count, np.int64)
+    ranks = np.fromiter(chain.from_iterable(flat.ranks), float, team_count)
+    scores = shares = left = _NOTHING
+    if any([m.scores for m in events]):  # noqa: C419  a list is quicker than a generator
+        scores = np.fromiter(
+            chain.from_iterable([m.scores or [np.nan] * len(m.teams) for m in events]), float, team_count
+        )
+    if [m for m in events if m.played or m.left]:
+        shares, left = _participation(flat)
+
+    table = Table(matches, np.empty(team_count, TEAM), np.empty(len(flat.names), SEAT))
+    fingerprints = _arrange(np.frombuffer(flat.name_bytes, np.uint8), sizes, ranks, scores, shares, left, *table)
+    return Batch(flat.ids, flat.names, {code: kind for kind, code in codes.items() if kind}, table, fingerprints)
+
+
+def _times(flat: Flat, arrived: np.ndarray | None) -> np.ndarray:
+    given = [match.at for match in flat.matches]
+    try:
+        return np.fromiter(map(datetime.timestamp, given), float, len(given))  # type: ignore[arg-type]
+    except TypeError:
+        times = np.array([np.nan if at is None or at is UNSET else epoch_seconds(at) for at in given])
+        return times if arrived is None else np.where([at is UNSET for at in given], arrived, times)
+
+
+def _participation(flat: Flat) -> tuple[np.ndarray, np.ndarray]:
+    shares, left = np.ones(len(flat.names)), np.zeros(len(flat.names))
+    start = 0
+    for match in flat.matches:
+        end = start + sum(map(len, match.teams))
+        if match.played:
+            shares[start:end] = [match.played.get(name, 1) for name in flat.names[start:end]]
+        if match.left:
+            leavers = set(map(str, match.left))
+            left[start:end] = [name in leavers for name in flat.names[start:end]]
+        start = end
+    return shares, left
+
+
+@inline
+def _precedes(text: np.ndarray, lines: np.ndarray, a: int, b: int) -> bool:
+    """Whether name a sorts before name b. A line's end is below every character that an id may hold."""
+    length_a, length_b = lines[a + 1] - lines[a] - 1, lines[b + 1] - lines[b] - 1
+    for i in range(min(length_a, length_b)):
+        if text[lines[a] + i] != text[lines[b] + i]:
+            return text[lines[a] + i] < text[lines[b] + i]
+    return length_a < length_b
+
+
+@inline
+def _sort(order: np.ndarray, start: int, end: int, name_of: np.ndarray, text: np.ndarray, lines: np.ndarray) -> None:
+    """Binary insertion: nearly every run has a handful of items, and none more than 2,000."""
+    for i in range(start + 1, end):
+        item, low, high = order[i], start, i
+        while low < high:
+            middle = (low + high) // 2
+            if _precedes(text, lines, name_of[item], name_of[order[middle]]):
+                high = middle
+            else:
+                low = middle + 1
+        for j in range(i, low, -1):
+            order[j] = order[j - 1]
+        order[low] = item
+
+
+@inline
+def _mix(digest: np.uint64, value: int) -> np.uint64:
+    digest = (digest ^ np.uint64(value)) * _FNV_PRIME
+    return digest ^ (digest >> np.uint64(32))
+
+
+@inline
+def _bits(value: float) -> int:
+    return np.float64(value + 0.0).view(np.int64)  # type: ignore[return-value]  # adding 0 turns −0 into 0
+
+
+@kernel
+def _arrange(
+    text: np.ndarray,
+    sizes: np.ndarray,
+    ranks: np.ndarray,
+    scores: np.ndarray,
+    shares: np.ndarray,
+    left: np.ndarray,
+    matches: np.ndarray,
+    teams: np.ndarray,
+    seats: np.ndarray,
+) -> np.ndarray:
+    lines, line = np.zeros(len(seats) + 1, np.int64), 1
+    for i in range(len(text)):
+        if text[i] == 10:
+            lines[line] = i + 1
+            line += 1
+    lines[len(seats)] = len(text) + 1
+
+    itself, seat_order, team_order = np.arange(len(seats)), np.arange(len(seats)), np.arange(len(teams))
+    first_seat, captain = np.zeros(len(teams) + 1, np.int64), np.empty(len(teams), np.int64)
+    for team in range(len(teams)):
+        first_seat[team + 1] = first_seat[team] + sizes[team]
+        _sort(seat_order, first_seat[team], first_seat[team + 1], itself, text, lines)
+        captain[team] = seat_order[first_seat[team]]
+
+    fingerprints = np.empty(len(matches), np.uint32)
+    start = filled = 0
+    for index in range(len(matches)):
+        match = matches[index]
+        end, listed_home = start + match["teams"], match["home"]
+        match["seats"] = first_seat[end] - first_seat[start]
+        _sort(team_order, start, end, captain, text, lines)
+        digest = _mix(_mix(_FNV_START, match["kind"]), _bits(match["weight"]))
+        for place in range(start, end):
+            listed, record = team_order[place], teams[place]
+            record["size"], record["listed"], record["rank"] = sizes[listed], listed - start, 1
+            record["score"] = scores[listed] if len(scores) else np.nan
+            for other in range(start, end):
+                record["rank"] += ranks[other] < ranks[listed]
+            if listed - start == listed_home:
+                match["home"] = place - start
+            digest = _mix(_mix(_mix(digest, record["size"]), record["rank"]), _bits(record["score"]))
+            for i in range(first_seat[listed], first_seat[listed + 1]):
+                name, seat = seat_order[i], seats[filled]
+                filled += 1
+                seat["player"], seat["fixed"] = name, np.nan
+                seat["share"], seat["left"] = (shares[name], left[name] != 0) if len(shares) else (1.0, False)
+                for byte in range(lines[name], lines[name + 1] - 1):
+                    digest = (digest ^ np.uint64(text[byte])) * _FNV_PRIME
+                digest = _mix(_mix(digest, _bits(seat["share"])), seat["left"])
+        fingerprints[index] = _mix(digest, match["home"] + 1)
+        start = end
+    return fingerprints

@@ -1,0 +1,23 @@
+"""What a ladder has done since its last commit."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from upsilon.ladder.entry import Entry
+
+
+@dataclass(slots=True)
+class Journal:
+    entries: list[Entry] = field(default_factory=list)
+    touched: list[np.ndarray] = field(default_factory=list)  # slots whose rows may have changed
+    # By checkpoint: its packed head, if it began here, and rows as they stood when it began.
+    checkpoint_heads: dict[int, bytes] = field(default_factory=dict)
+    checkpoint_rows: dict[int, list[bytes]] = field(default_factory=dict)
+    ids: list[str] = field(default_factory=list)
+    receipts: list[bytes] = field(default_factory=list)  # for each of `ids`
+    born: list[np.ndarray] = field(default_factory=list)  # slots whose names are new
+    dropped_names: list[str] = field(default_factory=list)
+    dropped_numbers: list[int] = field(default_factory=list)
+    amendments: dict[int, bytes] = field(default_factory=dict)
+    seasons: dict[int, bytes] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""What all models share: the protocol, the loop that drives them, and their common mathematics."""
