@@ -1,0 +1,83 @@
+"""The options and reports of every command that reads a file of matches."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from upsilon.cli.output import note, progress
+from upsilon.errors import Refusal
+
+if TYPE_CHECKING:
+    from upsilon.analysis.history import History
+    from upsilon.files import Problem, ReadOptions
+
+Command = Callable[..., Any]
+FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+
+skip_option = click.option("--skip-bad-rows", is_flag=True, help="Go on without the rows that cannot be read.")
+
+
+def _columns(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    if wrong := [value for value in values if "=" not in value]:
+        raise click.BadParameter(f"{wrong[0]!r} is not ROLE=HEADING, as in winner=Champion")
+    return dict(value.split("=", 1) for value in values)
+
+
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "ladder": ("--ladder", {"metavar": "NAME", "help": "The ladder.  [default: the file's own, or its name]"}),
+    "columns": (
+        "--column",
+        {
+            "metavar": "ROLE=HEADING",
+            "multiple": True,
+            "callback": _columns,
+            "help": "Name a table's column, as in winner=Champion. With no heading, the role goes unused.",
+        },
+    ),
+    "dates": ("--dates", {"metavar": "HOW", "help": "day-first, month-first, or a format such as %d.%m.%Y."}),
+    "decimal": ("--decimal", {"type": click.Choice([".", ","]), "help": "The decimal mark, where it is in doubt."}),
+    "team_separator": ("--team-separator", {"metavar": "TEXT", "help": "What parts the players in one cell."}),
+    "lower_wins": ("--lower-wins", {"is_flag": True, "help": "In a table, the lower score wins, as in golf."}),
+    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook."}),
+    "encoding": ("--encoding", {"default": "utf-8", "metavar": "NAME", "help": "Such as cp1252.  [default: utf-8]"}),
+    "source": ("--source", {"metavar": "NAME", "help": "Where rows with neither id nor date come from."}),
+}
+
+
+def file_options(command: Command) -> Command:
+    """Adds the flags that say how to read a file, and passes them to the command as one argument, `options`."""
+
+    @wraps(command)
+    def with_options(*arguments: Any, **named: Any) -> Any:
+        from upsilon.files import ReadOptions
+
+        options = ReadOptions(**{name: named.pop(name) for name in _OPTIONS})
+        return command(*arguments, options=options, **named)
+
+    for name, (flag, settings) in reversed(_OPTIONS.items()):
+        click.option(flag, name, **settings)(with_options)
+    return with_options
+
+
+def report_problems(path: str, problems: Sequence["Problem"]) -> None:
+    for problem in problems:
+        note(f"{path}, {problem}" + (f": {problem.text[:200]}" if problem.text else ""))
+
+
+def load_history(path: str, options: "ReadOptions", skip_bad_rows: bool = False, model: str | None = None) -> "History":
+    """Reports each row left out, and then refuses unless `skip_bad_rows`. Weights too heavy for `model` are bad."""
+    from upsilon.files import size_of
+    from upsilon.offline import read_history
+
+    with progress("Reading", size_of(path)) as advance:
+        history, problems = read_history(path, options, model, advance)
+    report_problems(path, problems)
+    if problems and not skip_bad_rows:
+        raise Refusal(f"rows that cannot be used: {len(problems):,}. Mend them, or go on with --skip-bad-rows")
+    if history.duplicates:
+        note(f"Second copies of a match, counted once: {history.duplicates:,}")
+    if not len(history):
+        raise Refusal(f"{path} holds no matches")
+    return history
