@@ -1,7 +1,8 @@
 """Forecasts of matches that have not been played."""
 
-import math
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from upsilon.events import Match, flatten
 from upsilon.ladder.batch import tabulate
 from upsilon.ladder.ladder import Ladder
 from upsilon.models.common.scoring import draw_chance
-from upsilon.models.common.table import DAY, MICRO, Table, kind_code
+from upsilon.models.common.table import DAY, MICRO, Table, kind_code, plain_seats
 
 _SURE = 1e-12
 
@@ -20,6 +21,18 @@ class Forecast(NamedTuple):
     win: list[float]  # by team, as listed
     draw: float  # 0 with more than two teams, where `win` is the chance of coming first
     expected: list[float]  # each team's mean expected score, by which the match will be scored
+    imbalance: float  # see `imbalance`
+
+
+def imbalance(pairs: np.ndarray) -> np.ndarray:
+    """How far from even each match is: the root mean square of pairs[match, pair] − ½."""
+    return np.sqrt(np.square(pairs - 0.5).sum(axis=-1) / pairs.shape[-1])
+
+
+@lru_cache(maxsize=8)
+def team_pairs(count: int) -> tuple[np.ndarray, ...]:
+    """The teams a and b of each pair, in the order in which pairs are forecast."""
+    return np.triu_indices(count, 1)
 
 
 class Outlook:
@@ -32,15 +45,19 @@ class Outlook:
         self.names, self.kind, self._ladder = list(names), kind, ladder
         self._track = ladder.tracks[ladder.head.rules.forecaster]
         self._policy = ladder.policies.of(self._track is ladder.published)
-        slots = np.array([ladder.roster.slot.get(name, -1) for name in names], np.int64)
-        self.known = slots >= 0
+        # One more row than there are names: a newcomer, against whom `strengths` measures the rest.
+        slot_of = ladder.roster.slot.get
+        slots = np.array([*[slot_of(name, -1) for name in names], -1], np.int64)
+        known = slots >= 0
+        self.known = known[:-1]
         self._rows = ladder.roster.rows[slots]
-        self._rows[~self.known] = ladder.newcomer
+        self._rows[~known] = ladder.newcomer
         people = ladder.roster.people[slots]
-        self._games = np.where(self.known, people["matches"], 0.0)
+        self._games = np.where(known, people["matches"], 0.0)
         elapsed = ((ladder.head.now if at is None else at) - people["at"]) / DAY
-        self._idle = np.where(self.known & (elapsed > 0), elapsed, 0.0)
-        self._fixed = ladder.policies.fixed_ratings(self.names)
+        self._idle = np.where(known & (elapsed > 0), elapsed, 0.0)
+        fixed = ladder.policies.fixed_ratings(self.names)
+        self._fixed = None if fixed is None else np.append(fixed, np.nan)
 
     @classmethod
     def of_ratings(cls, ratings: dict[str, float], model: str = "elo") -> Self:
@@ -51,6 +68,23 @@ class Outlook:
         ladder.published.seed(ladder.roster.rows, slots, centred, np.full(len(ratings), 100))
         return cls(ladder, list(ratings))
 
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def indexes(self, names: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(self.index.__getitem__, names), np.int64, len(names))
+
+    def newcomers(self) -> list[str]:
+        return list(compress(self.names, (~self.known).tolist()))
+
+    def ratings(self) -> np.ndarray:
+        """The published ratings, in points as shown."""
+        points = self._ladder.published.ratings(self._rows) / MICRO
+        if self._fixed is not None:
+            points = np.where(np.isnan(self._fixed), points, self._fixed)
+        return points[:-1] + self._ladder.head.rules.start
+
     def expected(self, table: Table) -> np.ndarray:
         """Team a's expected score against team b, for each a < b of each match. Seats hold indexes into `names`."""
         players = table.seats["player"]
@@ -59,32 +93,59 @@ class Outlook:
             table.seats["fixed"] = self._fixed[players]
         return self._track.forecast(table, self._rows, self._idle[players], self._games[players], self._policy)
 
+    def pairs(self, players: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """`expected` as [match, pair], for players[match, seat] who stand team by team in sizes[match, team]."""
+        count, teams = len(players), sizes.shape[-1]
+        matches, sides, _ = Table.of_equal_teams(np.zeros((count, teams, 0), np.int64))
+        matches["seats"], sides["size"] = players.shape[1], np.broadcast_to(sizes, (count, teams)).ravel()
+        table = Table(matches, sides, plain_seats(players.ravel()))
+        return self.expected(table).reshape(count, teams * (teams - 1) // 2)
+
+    def strengths(self, players: np.ndarray, team_size: int = 1) -> np.ndarray:
+        """The log-odds that each player adds to a team of newcomers. Sums of these guide searches for even teams."""
+        seats = np.full((len(players), 2 * team_size), len(self.names))
+        seats[:, 0] = players
+        return log_odds(self.pairs(seats, np.array([team_size, team_size]))[:, 0])
+
     def forecast(self, teams: Sequence[Sequence[str]], home: int | None = None) -> Forecast:
         """The very forecast by which this match would be scored if it came next."""
         if len(teams) < 2 or not all(teams):
             raise Refusal("a forecast needs two or more teams, none of them empty")
-        match = Match("forecast", "", tuple(map(tuple, teams)), (1,) * len(teams), home=home)
-        batch = tabulate(flatten([match], self._ladder.policies.is_fixed))
-        index = {name: i for i, name in enumerate(self.names)}
-        batch.table.seats["player"] = [index[batch.names[seat]] for seat in batch.table.seats["player"].tolist()]
-        pairs, listed = self.expected(batch.table), batch.table.teams["listed"]
-        if len(teams) == 2:
-            return self.duel(float(pairs[0] if listed[0] == 0 else 1 - pairs[0]))
-        return self.race(pairs, listed)
+        return self.forecasts([teams], home)[0]
 
-    def duel(self, chance: float) -> Forecast:
-        """The forecast for two teams, from the first one's expected score."""
+    def forecasts(self, lineups: Sequence[Sequence[Sequence[str]]], home: int | None = None) -> list[Forecast]:
+        """`forecast` for each of some matches that have the same number of teams."""
+        if not lineups:
+            return []
+        ranks = (1,) * len(lineups[0])
+        matches = [Match("forecast", "", teams, ranks, home=home) for teams in lineups]  # type: ignore[arg-type]
+        batch = tabulate(flatten(matches, self._ladder.policies.is_fixed))
+        batch.table.seats["player"] = self.indexes(batch.names)[batch.table.seats["player"]]
+        pairs = self.expected(batch.table).reshape(len(lineups), -1)
+        listed = batch.table.teams["listed"].reshape(len(lineups), -1)
+        if len(ranks) > 2:
+            return _races(pairs, listed)
+        return list(map(self._duel, pairs[:, 0].tolist(), listed[:, 0].tolist()))
+
+    def _duel(self, chance: float, swapped: int) -> Forecast:
         draw = draw_chance(self._track.sums, chance)
-        return Forecast([chance - draw / 2, 1 - chance - draw / 2], draw, [chance, 1 - chance])
+        first, second = (1 - chance, chance) if swapped else (chance, 1 - chance)
+        return Forecast([first - draw / 2, second - draw / 2], draw, [first, second], abs(chance - 0.5))
 
-    @staticmethod
-    def race(pairs: np.ndarray, listed: np.ndarray | None = None) -> Forecast:
-        """The forecast for more teams, from one match's pairs. Exact when the odds multiply, as the logistic's do."""
-        count = (1 + math.isqrt(1 + 8 * len(pairs))) // 2
-        first, second = np.triu_indices(count, 1)
-        if listed is not None:
-            first, second = listed[first], listed[second]
-        scores = np.full((count, count), 0.5)
-        scores[first, second], scores[second, first] = pairs, 1 - pairs
-        win = 1 / (scores.T / np.maximum(scores, _SURE)).sum(axis=1)
-        return Forecast((win / win.sum()).tolist(), 0.0, ((scores.sum(axis=1) - 0.5) / (count - 1)).tolist())
+
+def log_odds(chances: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(chances, _SURE) / np.maximum(1 - chances, _SURE))
+
+
+def _races(pairs: np.ndarray, listed: np.ndarray) -> list[Forecast]:
+    """The chances of coming first are exact when the odds multiply, as the logistic's do."""
+    count, teams = listed.shape
+    match, (first, second) = np.arange(count)[:, None], team_pairs(teams)
+    scores = np.zeros((count, teams, teams))
+    scores[match, first, second], scores[match, second, first] = pairs, 1 - pairs
+    win, expected = np.empty((2, count, teams))
+    win[match, listed] = 1 / (1 + (scores.transpose(0, 2, 1) / np.maximum(scores, _SURE)).sum(axis=2))
+    win /= win.sum(axis=1, keepdims=True)
+    # Summed one by one in the order in which rating sums them, so that the last bit agrees.
+    expected[match, listed] = (scores / (teams - 1)).cumsum(axis=2)[:, :, -1]
+    return list(map(Forecast, win.tolist(), [0.0] * count, expected.tolist(), imbalance(pairs).tolist()))
