@@ -1,0 +1,1 @@
+"""Leagues whose true strengths are known, rated by the production kernels."""

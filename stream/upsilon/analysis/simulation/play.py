@@ -1,0 +1,55 @@
+"""Who meets whom, and who wins."""
+
+import numpy as np
+
+from upsilon.models.common.compiled import kernel
+from upsilon.models.common.scoring import evenness
+from upsilon.models.common.win import WIN_NAMES, Q, WinName, chances
+
+
+def random_pairs(players: int, count: int, random: np.random.Generator) -> np.ndarray:
+    """Each match draws two different players, whatever the other matches drew. Returns [match, side]."""
+    return _unrank(random.integers(0, players * (players - 1), count), players)
+
+
+@kernel
+def _unrank(codes: np.ndarray, players: int) -> np.ndarray:
+    pairs = np.empty((len(codes), 2), np.int64)
+    for index, code in enumerate(codes):
+        one, other = divmod(code, players - 1)
+        other += other >= one
+        pairs[index, 0], pairs[index, 1] = min(one, other), max(one, other)
+    return pairs
+
+
+def closest_pairs(ratings: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Each match draws one player, who meets whoever has the nearest rating. Ties fall at random."""
+    shuffled = random.permutation(len(ratings))
+    order = shuffled[np.argsort(ratings[shuffled], kind="stable")]
+    gaps = np.concatenate([[np.inf], np.diff(ratings[order]), [np.inf]])
+    place = random.integers(0, len(ratings), count)
+    rival = np.where(gaps[place] < gaps[place + 1], place - 1, place + 1)
+    return np.sort(np.column_stack([order[place], order[rival]]))
+
+
+def play_duels(
+    gaps: np.ndarray, win: WinName, draws: float, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each gap in strength, the first side's true expected score, and the ranks as [match, side]."""
+    return _decide(gaps, WIN_NAMES.index(win), float(draws), random.random(len(gaps)))
+
+
+@kernel
+def _decide(gaps: np.ndarray, win: int, draws: float, luck: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    expected, ranks = np.empty(len(gaps)), np.empty((len(gaps), 2), np.uint16)
+    for index, gap in enumerate(gaps):
+        expected[index] = chance = chances(win, gap)[0]
+        half_draw = draws * evenness(chance) / 2
+        ranks[index, 0] = 1 + (luck[index] >= chance + half_draw)
+        ranks[index, 1] = 1 + (luck[index] < chance - half_draw)
+    return expected, ranks
+
+
+def play_race(strengths: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The ranks in a free-for-all in which any two players finish in the order that the logistic expects."""
+    return 1 + np.argsort(np.argsort(-random.gumbel(strengths, 1 / Q)))

@@ -1,0 +1,1 @@
+"""Odds, seeding and design of tournaments."""
