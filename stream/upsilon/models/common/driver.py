@@ -4,6 +4,7 @@ import math
 import sys
 import zlib
 from collections.abc import Callable
+from inspect import isfunction
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,10 +133,18 @@ def kernel_for(
         _drive(prepare, expect, update, run, reals, blank, trial_of, forfeited, kept, chances)
 
     # Numba notices edits only to the file of the function that it caches, so the name covers the rest.
-    steps = {Path(str(sys.modules[step.__module__].__file__)) for step in (prepare, expect, update)}
+    modules = _with_imports({step.__module__ for step in (prepare, expect, update)})
+    steps = {Path(str(sys.modules[name].__file__)) for name in modules}
     sources = b"".join(path.read_bytes() for path in sorted({*steps, *Path(__file__).parent.glob("*.py")}))
     rate.__qualname__ = f"{update.__module__.rpartition('.')[2]}_{update.__name__}_{zlib.crc32(sources):08x}"
     return kernel(rate)
+
+
+def _with_imports(modules: set[str]) -> set[str]:
+    """These modules, and every model file from which they take a function, directly or not."""
+    origins = {value.__module__ for name in modules for value in vars(sys.modules[name]).values() if isfunction(value)}
+    new = {name for name in origins - modules if name.startswith("upsilon.models.")}
+    return _with_imports(modules | new) if new else modules
 
 
 @inline
