@@ -125,9 +125,10 @@ class Outlook:
         listed = batch.table.teams["listed"].reshape(len(lineups), -1)
         if len(ranks) > 2:
             return _races(pairs, listed)
-        return list(map(self._duel, pairs[:, 0].tolist(), listed[:, 0].tolist()))
+        return list(map(self.duel, pairs[:, 0].tolist(), listed[:, 0].tolist()))
 
-    def _duel(self, chance: float, swapped: int) -> Forecast:
+    def duel(self, chance: float, swapped: bool = False) -> Forecast:
+        """The forecast for two teams, from the first one's expected score, or the second's if `swapped`."""
         draw = draw_chance(self._track.sums, chance)
         first, second = (1 - chance, chance) if swapped else (chance, 1 - chance)
         return Forecast([first - draw / 2, second - draw / 2], draw, [first, second], abs(chance - 0.5))
