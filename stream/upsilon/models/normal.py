@@ -19,7 +19,7 @@ def normal_below(t: float) -> float:
 
 @inline
 def _mills(t: float) -> float:
-    """The tail beyond t over the density at t. SciPy's erfcx would give it, but a kernel that calls it is not cached."""
+    """The tail beyond t over the density at t. A kernel that called SciPy's erfcx for it could not be cached."""
     if t < 17:
         return _ROOT_HALF_PI * math.exp(min(t * t / 2, 700.0)) * math.erfc(t * _ROOT_HALF)
     series = 1.0
