@@ -30,7 +30,7 @@ def imbalance(pairs: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def team_pairs(count: int) -> tuple[np.ndarray, ...]:
+def team_pairs(count: int) -> tuple[np.ndarray, np.ndarray]:
     """The teams a and b of each pair, in the order in which pairs are forecast."""
     return np.triu_indices(count, 1)
 

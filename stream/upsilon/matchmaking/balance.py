@@ -5,13 +5,16 @@ from itertools import chain
 import numpy as np
 
 from upsilon.ladder.outlook import Outlook, imbalance, log_odds, team_pairs
-from upsilon.matchmaking.annealing import anneal
+from upsilon.matchmaking.annealing import anneal, repair
 from upsilon.matchmaking.requests import Balance, BalanceRequest
-from upsilon.matchmaking.seating import Lobby, any_split
+from upsilon.matchmaking.seating import Lobby, any_split, every_split
+from upsilon.models.common.table import starts
 
-EXACT_PLAYERS = 16
-# The heat of each round of the search. Hot rounds roam; cold ones make up for what strengths miss of the forecast.
-_HEATS = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.1, 0.0, 0.0, 0.01, 0.0, 0.0, 0.0)
+# Every split is forecast if their seats and pairs of teams come to no more. 16 players in two teams need 109,395.
+_EXACT_WORK = 300_000
+_RESTARTS = 4
+# The heat of each round of a search. The first roams; the rest make up for what strengths miss of the forecast.
+_HEATS = (2.0, 0.01, 0.0, 0.0)
 _STEPS_A_PARTY = 200
 
 
@@ -21,17 +24,17 @@ def balance(outlook: Outlook, request: BalanceRequest) -> Balance:
     lobby = Lobby.of(parties, request.teams, [(str(a), str(b)) for a, b in request.apart])
     players = outlook.indexes(list(chain.from_iterable(parties)))
     team_of = any_split(lobby)
-    exact = request.teams == 2 and len(players) <= EXACT_PLAYERS
-    if exact:
-        team_of = _best_of_all(outlook, players, lobby)
-    elif len(parties) > request.teams:
+    splits = every_split(lobby, _EXACT_WORK // (len(players) + request.teams * (request.teams - 1) // 2))
+    exact = splits is not None or len(parties) == request.teams
+    if splits is not None:
+        team_of = splits[imbalance(_pairs(outlook, players, lobby, splits)).argmin()]
+    elif not exact:
         team_of = _search(outlook, players, lobby, team_of)
     members: dict[int, list[str]] = {}
     for party, team in zip(parties, team_of.tolist(), strict=True):
         members.setdefault(team, []).extend(party)
     teams = list(members.values())
     forecast = outlook.forecast(teams)
-    exact = exact or len(parties) == request.teams
     return Balance(teams, forecast.win, forecast.draw, forecast.imbalance, exact, outlook.newcomers())
 
 
@@ -41,32 +44,26 @@ def _pairs(outlook: Outlook, players: np.ndarray, lobby: Lobby, splits: np.ndarr
     return outlook.pairs(players[seats], lobby.rooms)
 
 
-def _best_of_all(outlook: Outlook, players: np.ndarray, lobby: Lobby) -> np.ndarray:
-    # Bit p is party p's team. Teams of one size are interchangeable, so the last party then stays in the first.
-    parties = len(lobby.sizes)
-    seated = np.zeros(1, np.int64)
-    for size in lobby.sizes[: parties - (lobby.rooms[0] == lobby.rooms[1])].tolist():
-        seated = np.concatenate([seated, seated + size])
-    splits = (np.flatnonzero(seated == lobby.rooms[1])[:, None] >> np.arange(parties) & 1).astype(np.uint8)
-    first, second = np.nonzero(lobby.apart)
-    splits = splits[(splits[:, first] != splits[:, second]).all(axis=1)]
-    return splits[imbalance(_pairs(outlook, players, lobby, splits)).argmin()]
-
-
-def _search(outlook: Outlook, players: np.ndarray, lobby: Lobby, team_of: np.ndarray) -> np.ndarray:
-    """Anneals on sums of strengths, corrects each team's sum by the real forecast, and goes on from the best yet."""
-    teams, size = len(lobby.rooms), int(lobby.rooms[-1])
-    strengths = outlook.strengths(players, size) * size
-    totals = np.add.reduceat(strengths - strengths.mean(), lobby.sizes.cumsum() - lobby.sizes)
+def _search(outlook: Outlook, players: np.ndarray, lobby: Lobby, allowed: np.ndarray) -> np.ndarray:
+    """Anneals on sums of strengths, and before each round corrects every team's sum by the real forecast."""
+    sizes, rooms, apart = lobby
+    teams, steps = len(rooms), _STEPS_A_PARTY * len(sizes)
+    strengths = outlook.strengths(players, int(rooms[-1])) * rooms[-1]
+    totals = np.add.reduceat(strengths - strengths.mean(), starts(sizes)[:-1])
     first, second = team_pairs(teams)
-    best = _pairs(outlook, players, lobby, team_of[None])[0]
-    for seed, heat in enumerate(_HEATS):
-        gaps = log_odds(best)
-        levels = (np.bincount(first, gaps, teams) - np.bincount(second, gaps, teams)) / teams
-        offsets = levels - np.bincount(team_of, totals, teams) / lobby.rooms
-        trial = team_of.copy()
-        anneal(trial, lobby.sizes, totals, lobby.apart, offsets, heat, _STEPS_A_PARTY * len(totals), seed)
-        pairs = _pairs(outlook, players, lobby, trial[None])[0]
-        if imbalance(pairs) < imbalance(best):
-            team_of, best = trial, pairs
-    return team_of
+    best, least = allowed, np.inf
+    for restart in range(_RESTARTS):
+        # Exchanges between two teams cannot reach every way of packing the parties, so each search packs anew.
+        team_of = np.random.default_rng(restart).integers(teams, size=len(sizes))
+        if not restart or not repair(team_of, sizes, rooms, apart, steps):
+            team_of = allowed.copy()
+        pairs = _pairs(outlook, players, lobby, team_of[None])[0]
+        for turn, heat in enumerate(_HEATS):
+            gaps = log_odds(pairs)
+            levels = (np.bincount(first, gaps, teams) - np.bincount(second, gaps, teams)) / teams
+            offsets = levels - np.bincount(team_of, totals, teams) / rooms
+            anneal(team_of, sizes, totals, apart, offsets, heat, steps, restart * len(_HEATS) + turn)
+            pairs = _pairs(outlook, players, lobby, team_of[None])[0]
+            if (gap := float(imbalance(pairs))) < least:
+                best, least = team_of.copy(), gap
+    return best

@@ -10,7 +10,7 @@ from upsilon.matchmaking.lobbies import plan_lobbies
 from upsilon.matchmaking.queue import Queue
 
 EXACT_TICKETS = 100
-_BLOCK = 10  # the tickets of a larger queue that are matched anew together; the cost a ticket grows with it
+_NEIGHBOURS = 4  # in a larger queue, the next stronger tickets that each one is tried against
 _WEIGHT_UNIT = 1e-11  # the algorithm takes integers; the largest worth, 2e7, still fits 63 bits
 
 
@@ -18,28 +18,28 @@ def plan_duels(outlook: Outlook, queue: Queue) -> np.ndarray:
     """Tickets, pair after pair. A large queue is planned by strength, and then improved block by block."""
     count = len(queue.sizes)
     if count <= EXACT_TICKETS:
-        return _match(outlook, queue, *team_pairs(count), np.zeros(count, np.int64))
-    pairs, leader = plan_lobbies(outlook, queue).tickets.reshape(-1, 2), np.arange(count)
-    leader[pairs[:, 1]] = pairs[:, 0]
-    regions = queue.regions.copy()
-    regions[pairs[:, 0]] &= regions[pairs[:, 1]]
-    first_region = regions & -regions
-    order = np.lexsort((leader, queue.strengths[leader], first_region[leader]))
-    # A pair is never cut in two, so no block can come out worse than it went in.
-    block = np.empty(count, np.int64)
-    block[order] = np.arange(count) // _BLOCK
-    block = block[leader]
-    first = np.repeat(np.arange(count), _BLOCK)
-    second = first + np.tile(np.arange(1, _BLOCK + 1), count)
-    first, second = order[first[second < count]], order[second[second < count]]
-    together = block[first] == block[second]
-    return _match(outlook, queue, first[together], second[together], block)
+        pairs = np.stack(team_pairs(count), axis=1)
+        return _match(outlook, queue, pairs[queue.may_meet(pairs[:, 0], pairs[:, 1])], np.zeros(count, np.int64))
+    planned, leader = plan_lobbies(outlook, queue).tickets.reshape(-1, 2), np.arange(count)
+    leader[planned[:, 1]] = planned[:, 0]
+    # A planned pair stands side by side and in one block, so no block can come out worse than it went in.
+    order = np.lexsort((leader, queue.strengths[leader]))
+    block = (order.argsort() // EXACT_TICKETS)[leader]
+    found, wanted, places = [], np.full(count, _NEIGHBOURS), np.arange(count)
+    for distance in range(1, EXACT_TICKETS):
+        places = places[(wanted[places] > 0) & (places + distance < count)]
+        places = places[block[order[places]] == block[order[places + distance]]]
+        if not len(places):
+            break
+        fitting = places[queue.may_meet(order[places], order[places + distance])]
+        wanted[fitting] -= 1
+        found.append(np.stack([fitting, fitting + distance], axis=1))
+    pairs = np.concatenate(found)
+    return _match(outlook, queue, order[pairs[pairs[:, 0].argsort(kind="stable")]], block)
 
 
-def _match(outlook: Outlook, queue: Queue, first: np.ndarray, second: np.ndarray, block: np.ndarray) -> np.ndarray:
+def _match(outlook: Outlook, queue: Queue, pairs: np.ndarray, block: np.ndarray) -> np.ndarray:
     """The best disjoint choice among these pairs of tickets, which come block by block."""
-    allowed = (queue.regions[first] & queue.regions[second] != 0) & ~queue.excludes(first, second)
-    pairs = np.stack([first[allowed], second[allowed]], axis=1)
     weights = np.ceil(queue.worth(outlook, pairs.ravel()) / _WEIGHT_UNIT).astype(np.int64)
     pairs, weights = pairs[weights > 0], weights[weights > 0]
     # Each block's graph numbers its own tickets from 0.

@@ -23,6 +23,7 @@ class Queue(NamedTuple):
     regions: np.ndarray  # a bit a region
     excluded: np.ndarray  # the tickets that it excludes or that exclude it, ticket after ticket
     first_excluded: np.ndarray
+    barred: np.ndarray  # the same, sorted, as one ticket × the number of tickets + the other
 
     @classmethod
     def of(cls, outlook: Outlook, request: PairingsRequest, ids: list[str], names: list[str]) -> Self:
@@ -33,14 +34,13 @@ class Queue(NamedTuple):
         shape = request.teams, request.team_size
         return cls(*shape, players, first, sizes, strengths, allowances, _regions(request), *_exclusions(request, ids))
 
-    def excludes(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Whether each of these pairs of tickets is barred."""
-        if not len(self.excluded):
-            return np.zeros(len(first), np.bool_)
-        count = len(self.sizes)
-        barred = np.repeat(np.arange(count), np.diff(self.first_excluded)) * count + self.excluded
-        asked = first * count + second
-        return barred[np.searchsorted(barred, asked).clip(max=len(barred) - 1)] == asked
+    def may_meet(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Whether each of these pairs of tickets has a region in common and no exclusion."""
+        allowed = self.regions[first] & self.regions[second] != 0
+        if len(self.barred):
+            asked = first * len(self.sizes) + second
+            allowed &= self.barred.take(np.searchsorted(self.barred, asked), mode="clip") != asked
+        return allowed
 
     def seats(self, tickets: np.ndarray) -> np.ndarray:
         """Where the players of these tickets stand in `players`."""
@@ -66,15 +66,13 @@ def _regions(request: PairingsRequest) -> np.ndarray:
     return np.fromiter(map(masks.__getitem__, listed), np.uint64, len(listed))
 
 
-def _exclusions(request: PairingsRequest, ids: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _exclusions(request: PairingsRequest, ids: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count, listed = len(ids), [ticket.exclude for ticket in request.tickets]
-    if not any(listed):
-        return np.zeros(0, np.int64), np.zeros(count + 1, np.int64)
     index = dict(zip(ids, range(count), strict=True)).get
-    others = np.array([index(str(other), -1) for other in chain.from_iterable(listed)])
+    others = np.array([index(str(other), -1) for other in chain.from_iterable(listed)], np.int64)
     owners = np.repeat(np.arange(count), list(map(len, listed)))
     # A ticket that is named but absent has left the queue.
     present = (others >= 0) & (others != owners)
     owners, others = owners[present], others[present]
-    owners, others = np.divmod(np.sort(np.concatenate([owners * count + others, others * count + owners])), count)
-    return others, starts(np.bincount(owners, minlength=count))
+    barred = np.sort(np.concatenate([owners * count + others, others * count + owners]))
+    return barred % count, np.searchsorted(barred, np.arange(count + 1) * count), barred

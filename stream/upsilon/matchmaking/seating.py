@@ -1,4 +1,4 @@
-"""Whether a lobby can be split at all: parties whole, rivals apart, and team sizes within one of each other."""
+"""The ways to split a lobby: parties whole, rivals apart, and team sizes within one of each other."""
 
 from typing import NamedTuple, Self
 
@@ -32,6 +32,27 @@ class Lobby(NamedTuple):
                 raise _impossible(f"{a!r} and {b!r} are to be kept apart, but are in one party")
             apart[party_of[a], party_of[b]] = apart[party_of[b], party_of[a]] = True
         return cls(np.array(list(map(len, parties))), rooms, apart)
+
+
+def every_split(lobby: Lobby, most: int) -> np.ndarray | None:
+    """Teams as [split, party], with no split that only renumbers another's teams. None if they grow past `most`."""
+    sizes, rooms, apart = lobby
+    splits, free = np.zeros((1, len(sizes)), np.uint8), rooms[None]
+    like_previous = np.append(False, rooms[1:] == rooms[:-1])
+    order = np.argsort(-sizes, kind="stable")
+    for placed, party in enumerate(order.tolist()):
+        open_to = free >= sizes[party]
+        # Teams of one size are begun in order.
+        open_to[:, 1:] &= ~(like_previous[1:] & (free[:, :-1] == rooms[:-1]))
+        for rival in order[:placed][apart[party, order[:placed]]].tolist():
+            open_to[np.arange(len(splits)), splits[:, rival]] = False
+        parent, team = np.nonzero(open_to)
+        if len(parent) > most:
+            return None
+        splits, free = splits[parent], free[parent]
+        splits[:, party] = team
+        free[np.arange(len(team)), team] -= sizes[party]
+    return splits
 
 
 class _Undecided(Exception):
