@@ -101,11 +101,15 @@ class Outlook:
         table = Table(matches, sides, plain_seats(players.ravel()))
         return self.expected(table).reshape(count, teams * (teams - 1) // 2)
 
-    def strengths(self, players: np.ndarray, team_size: int = 1) -> np.ndarray:
-        """The log-odds that each player adds to a team of newcomers. Sums of these guide searches for even teams."""
-        seats = np.full((len(players), 2 * team_size), len(self.names))
+    def strengths(self, players: np.ndarray, team: np.ndarray | None = None) -> np.ndarray:
+        """Each player's log-odds against a newcomer, or against `team` when standing in for the first of its copy.
+
+        Sums of these guide searches for even teams.
+        """
+        team = np.array([len(self.names)]) if team is None else team
+        seats = np.tile(team, (len(players), 2))
         seats[:, 0] = players
-        return log_odds(self.pairs(seats, np.array([team_size, team_size]))[:, 0])
+        return log_odds(self.pairs(seats, np.full(2, len(team)))[:, 0])
 
     def forecast(self, teams: Sequence[Sequence[str]], home: int | None = None) -> Forecast:
         """The very forecast by which this match would be scored if it came next."""

@@ -14,7 +14,7 @@ from upsilon.models.common.table import starts
 _EXACT_WORK = 300_000
 _RESTARTS = 4
 # The heat of each round of a search. The first roams; the rest make up for what strengths miss of the forecast.
-_HEATS = (2.0, 0.01, 0.0, 0.0)
+_HEATS = (2.0, 0.1, 0.01, 0.0, 0.0, 0.0)
 _STEPS_A_PARTY = 200
 
 
@@ -48,7 +48,8 @@ def _search(outlook: Outlook, players: np.ndarray, lobby: Lobby, allowed: np.nda
     """Anneals on sums of strengths, and before each round corrects every team's sum by the real forecast."""
     sizes, rooms, apart = lobby
     teams, steps = len(rooms), _STEPS_A_PARTY * len(sizes)
-    strengths = outlook.strengths(players, int(rooms[-1])) * rooms[-1]
+    # Measured within a team of these very players, as their uncertainty sets how much one of them matters.
+    strengths = outlook.strengths(players, players[::teams][: rooms[-1]]) * rooms[-1]
     totals = np.add.reduceat(strengths - strengths.mean(), starts(sizes)[:-1])
     first, second = team_pairs(teams)
     best, least = allowed, np.inf

@@ -97,6 +97,13 @@ def test_a_large_lobby_comes_out_even_and_the_same_each_time(ladder, players, te
     assert answer == ask(ladder, request)
 
 
+@pytest.mark.parametrize("model", ["gaussian", "glicko2", "elo:extra=50"])
+def test_the_search_makes_up_for_a_missing_player_under_any_model(model):
+    rng = random.Random(3)
+    outlook = Outlook.of_ratings({str(i): rng.gauss(1500, 300) for i in range(41)}, model)
+    assert balance(outlook, BalanceRequest(tuple((name,) for name in outlook.names))).imbalance < 0.001
+
+
 @pytest.mark.parametrize("sizes", [[1], [2, 3], [3, 4, 5, 7], [6, 7, 9]])
 @pytest.mark.parametrize(("teams", "pairs"), [(2, 0), (2, 150), (3, 40), (5, 100), (10, 0), (10, 100), (20, 300)])
 def test_a_lobby_cut_from_a_known_split_is_split(ladder, sizes, teams, pairs):
