@@ -42,7 +42,9 @@ def move(game: Game, seat: int, change: float) -> None:
     """Changes a player's level and the rating shown, which rounding never takes the other way."""
     scale, origin, level = game.params[SCALE], game.params[ORIGIN], game.state[seat, LEVEL]
     reach = _MOST_POINTS / scale
-    moved = min(max(level + change, min(level, origin - reach)), max(level, origin + reach))
+    # The step is bounded as well, or a policy that multiplies it would overshoot further each time.
+    lowest, highest = min(level, max(level, origin) - reach), max(level, min(level, origin) + reach)
+    moved = min(max(level + change, lowest), highest)
     game.state[seat, LEVEL] = moved
     shown = np.int64(np.rint((moved - origin) * scale * MICRO))
     game.rating[seat] = shown if (shown - game.rating[seat]) * (moved - level) > 0 else game.rating[seat]

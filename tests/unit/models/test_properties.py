@@ -228,6 +228,13 @@ def test_extreme_matches_under_extreme_options_leave_all_finite(name):
     assert tried >= min(len(fields), 3)
 
 
+def test_overshooting_provisional_ratings_stay_bounded(name):
+    spec = with_options(name, min_deviation=2000)
+    arena = Arena(spec, {"p0": 1e6, "p1": -1e6}, provisional_matches=10**9, provisional_factor=10)
+    wild = [fields | {"weight": 1000} for fields in HISTORY]
+    assert_sound(arena, arena.rate(*wild))
+
+
 def test_two_thousand_players_leave_all_finite(name):
     teams = solo(2000)
     names = [team[0] for team in teams]
