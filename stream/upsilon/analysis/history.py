@@ -1,23 +1,25 @@
 """One ladder's matches in memory, with duplicates and reused ids treated as a live ladder treats them."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from upsilon.analysis.numbering import Numbering, hashes_of
 from upsilon.errors import Refusal
-from upsilon.events import Flat, flatten
+from upsilon.events import Flat
 from upsilon.ladder.batch import tabulate
 from upsilon.ladder.policies import Policies
 from upsilon.ladder.receipts import screen
 from upsilon.models import parse_model
-from upsilon.models.common.table import Table
+from upsilon.models.common.table import MATCH, SEAT, TEAM, Table
 from upsilon.rules import Rules
+
+_COLUMN_TYPES = (MATCH, TEAM, SEAT, np.dtype(np.uint32), np.dtype(np.uint64))
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class History:
     table: Table
     duplicates: int = 0  # second copies that were left out
     refused: list[tuple[int, Refusal]] = field(default_factory=list)  # each with its line
+    ladder: str | None = None
 
     def __len__(self) -> int:
         return len(self.table.matches)
@@ -59,36 +62,45 @@ class HistoryBuilder:
     """Takes the checked matches of one ladder, some thousands at a time."""
 
     def __init__(self) -> None:
-        self._slots: defaultdict[str, int] = defaultdict(count().__next__)
+        self._players = Numbering()
         self._kinds: dict[int, str] = {}
-        self._parts: list[tuple[np.ndarray, ...]] = []
+        # These grow in place, so that no second copy is ever held.
+        self._columns = [bytearray() for _ in _COLUMN_TYPES]
         self._ids: list[str] = []  # a line each
         self._lines: list[Sequence[int]] = []
         self._starts = [0]
-        self.add(flatten([]), [])
 
     def add(self, flat: Flat, lines: Sequence[int]) -> None:
         batch = tabulate(flat)
-        slots = np.fromiter(map(self._slots.__getitem__, batch.names), np.int32, len(batch.names))
-        batch.table.seats["player"] = slots[batch.table.seats["player"]]
-        hashes = np.fromiter(map(hash, batch.ids), np.int64, len(batch.ids))
-        self._parts.append((*batch.table, batch.fingerprints, hashes))
-        self._kinds |= batch.kinds
+        batch.table.seats["player"] = self._players.numbers(flat.name_bytes)[batch.table.seats["player"]]
         self._ids.append("\n".join(batch.ids))
+        for column, part in zip(
+            self._columns, (*batch.table, batch.fingerprints, hashes_of(self._ids[-1])), strict=True
+        ):
+            column += part.view(np.uint8).data
+        self._kinds |= batch.kinds
         self._lines.append(lines)
         self._starts.append(self._starts[-1] + len(lines))
 
     def finish(self, model: str | None = None) -> History:
         """Matches too heavy for `model` are refused, as on a ladder that publishes it."""
-        matches, teams, seats, fingerprints, hashes = map(_joined, zip(*self._parts, strict=True))
-        self._parts, texts = [], self._ids
+        matches, teams, seats, fingerprints, hashes = map(np.frombuffer, self._columns, _COLUMN_TYPES)
+        texts = self._ids
         ids = LateIds(lambda: "\n".join(filter(None, texts)).split("\n") if any(texts) else [])
-        history = History(ids, list(self._slots), self._kinds, Table(matches, teams, seats))
+        history = History(ids, self._players.texts(), self._kinds, Table(matches, teams, seats))
         return screened(history, fingerprints, hashes, self._line_of, model)
 
     def _line_of(self, index: int) -> int:
         part = bisect_right(self._starts, index) - 1
         return self._lines[part][index - self._starts[part]]
+
+
+def names_in(table: Table, names: list[str]) -> list[str]:
+    """Those of the names that have a seat. The seats are changed to index them."""
+    played = np.bincount(table.seats["player"], minlength=len(names)) > 0
+    if not played.all():
+        table.seats["player"] = (np.cumsum(played) - 1)[table.seats["player"]]
+    return list(compress(names, played.tolist()))
 
 
 def screened(
@@ -106,14 +118,7 @@ def screened(
         return history
     keep = np.ones(len(history), bool)
     keep[[suspects[place] for place in [*duplicates, *refused]]] = False
-    table = history.table.select(keep)
-    played = np.bincount(table.seats["player"], minlength=len(history.names)) > 0
-    table.seats["player"] = (np.cumsum(played) - 1)[table.seats["player"]]
-    ids, names = list(compress(history.ids, keep.tolist())), list(compress(history.names, played.tolist()))
+    table, ids = history.table.select(keep), list(compress(history.ids, keep.tolist()))
+    names = names_in(table, history.names)
     reasons = [(line_of(suspects[place]), refusal) for place, refusal in refused.items()]
     return History(ids, names, history.kinds, table, len(duplicates), reasons)
-
-
-def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """As bytes, since NumPy copies records field by field."""
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)

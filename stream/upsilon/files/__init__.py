@@ -4,5 +4,7 @@ from upsilon.files.chunks import Chunk, Problem
 from upsilon.files.matches import read_matches
 from upsilon.files.opening import size_of
 from upsilon.files.options import ReadOptions
+from upsilon.files.ratings import read_ratings
+from upsilon.files.writing import write_table
 
-__all__ = ["Chunk", "Problem", "ReadOptions", "read_matches", "size_of"]
+__all__ = ["Chunk", "Problem", "ReadOptions", "read_matches", "read_ratings", "size_of", "write_table"]

@@ -29,6 +29,10 @@ class Problem(NamedTuple):
         return f"line {self.line}: {self.cause}"
 
 
+def summary_of(problems: Sequence[Problem]) -> str:
+    return f"rows that cannot be used: {len(problems):,} ({'; '.join(map(str, problems[:20]))})"
+
+
 class Operator(NamedTuple):
     line: int
     action: Action
@@ -42,6 +46,7 @@ class Chunk(NamedTuple):
     actions: list[Operator]  # these come after all of the chunk's matches
     problems: list[Problem]
     bytes_read: int  # since the chunk before
+    ladders: set[str]  # those of the matches
 
     @property
     def matches(self) -> Sequence[Match]:
@@ -113,7 +118,8 @@ class Checker:
     ) -> Chunk:
         given = payloads
         refused: dict[int, Refusal] = {}
-        if not all(map(self._is_final, {m.ladder for m in matches})) or BLANK in [m.id for m in matches]:
+        ladders = {match.ladder for match in matches}
+        if not all(map(self._is_final, ladders)) or BLANK in [match.id for match in matches]:
             payloads = payloads.copy()
             for index, match in enumerate(matches):
                 try:
@@ -127,7 +133,9 @@ class Checker:
             problems = sorted(problems + [_problem(lines[i], refusal, given[i]) for i, refusal in refused.items()])
             kept = [index for index in whole if index not in refused]
             payloads, lines = [payloads[index] for index in kept], [lines[index] for index in kept]
-        return Chunk(flat, payloads, lines, actions, problems, bytes_read)
+        if payloads is not given:
+            ladders = {match.ladder for match in flat.matches}
+        return Chunk(flat, payloads, lines, actions, problems, bytes_read, ladders)
 
     def _is_final(self, ladder: str) -> bool:
         try:

@@ -12,7 +12,7 @@ from upsilon.files.chunks import CHUNK_MATCHES
 from upsilon.files.opening import Block
 
 # A table may start with a bracket too, as in "[Club] results".
-STARTS_AS_JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$|(?:[^\n]*\n){1,20}?\{"').match
+starts_as_json = re.compile(rb'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$|(?:[^\n]*\n){1,20}?\{"').match
 _STARTS_AS_DOCUMENT = re.compile(rb'\s*(\[\s*[{\]]|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)').match
 _decode_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _decode_list = msgspec.json.Decoder(list[msgspec.Raw]).decode

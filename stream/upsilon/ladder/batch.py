@@ -57,7 +57,7 @@ def tabulate(flat: Flat, arrived: np.ndarray | None = None) -> Batch:
         shares, left = _participation(flat)
 
     table = Table(matches, np.empty(team_count, TEAM), np.empty(len(flat.names), SEAT))
-    fingerprints = _arrange(np.frombuffer(flat.name_bytes, np.uint8), sizes, ranks, scores, shares, left, *table)
+    fingerprints = arrange(np.frombuffer(flat.name_bytes, np.uint8), sizes, ranks, scores, shares, left, *table)
     return Batch(flat.ids, flat.names, {code: kind for kind, code in codes.items() if kind}, table, fingerprints)
 
 
@@ -122,7 +122,7 @@ def _bits(value: float) -> int:
 
 
 @kernel
-def _arrange(
+def arrange(
     text: np.ndarray,
     sizes: np.ndarray,
     ranks: np.ndarray,
@@ -133,6 +133,7 @@ def _arrange(
     teams: np.ndarray,
     seats: np.ndarray,
 ) -> np.ndarray:
+    """Fills `teams` and `seats` in canonical order, and returns the fingerprints. `text` has a line a seat."""
     lines, line = np.zeros(len(seats) + 1, np.int64), 1
     for i in range(len(text)):
         if text[i] == 10:

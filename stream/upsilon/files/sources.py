@@ -1,0 +1,143 @@
+"""Telling events from tables, in a file or in Python's own values."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from upsilon.encoding import dumps
+from upsilon.errors import Refusal
+from upsilon.files.chunks import CHUNK_MATCHES, Problem
+from upsilon.files.json_text import Records, split_records, starts_as_json
+from upsilon.files.opening import Block, FilePath, read_blocks
+from upsilon.files.options import ReadOptions
+
+if TYPE_CHECKING:
+    from upsilon.files.tables.grid import Grid, Recognise
+
+# A path or "-", a pandas or polars frame, or dicts.
+Source = FilePath | Iterable[Mapping[str, Any]] | Any
+
+_HOLDS_EVENTS = re.compile(
+    rb'"teams"\s*:|"specversion"|"type"\s*:\s*"(configure|void|correct|refund|merge|adjust|import|season|rename|erase|'
+    rb'delete|rebuild|template)"'
+).search
+_decode_record = msgspec.json.Decoder(dict[str, Any]).decode
+
+
+class Tabular(NamedTuple):
+    grid: "Grid"
+    bytes_read: int
+    is_typed: bool  # whether its texts are exact, and were never cells of a spreadsheet
+
+
+def is_path(source: Source) -> bool:
+    return isinstance(source, str | PathLike)
+
+
+def open_source(source: Source, options: ReadOptions, recognise: "Recognise") -> Iterator[Records] | Tabular:
+    """The JSON of events as it comes, or a whole table. In Python's values, the first row is line 1."""
+    if is_path(source):
+        return _open_file(source, options, recognise)
+    if hasattr(source, "columns"):
+        columns = {str(name): _values(source[name]) for name in source.columns}
+        if "teams" not in columns and len(source):
+            return _table(columns, range(1, len(source) + 1), recognise)
+        source = (dict(zip(columns, row, strict=True)) for row in zip(*map(_listed, columns.values()), strict=True))
+    if isinstance(source, Mapping) or not isinstance(source, Iterable):
+        raise Refusal(f"matches come as a path, a data frame or a list of dicts, and not a {type(source).__name__}")
+    rows = iter(source)
+    head = list(islice(rows, CHUNK_MATCHES))
+    if not head or any(not isinstance(row, Mapping) or "teams" in row for row in head):
+        return _as_json(chain(head, rows))
+    head += rows
+    if not all(isinstance(row, Mapping) for row in head):
+        raise Refusal("some of the matches are dicts and some are not")
+    return _table(_transposed(head), range(1, len(head) + 1), recognise)
+
+
+def _open_file(path: FilePath, options: ReadOptions, recognise: "Recognise") -> Iterator[Records] | Tabular:
+    blocks = read_blocks(path, options.encoding)
+    head, bytes_read = b"", 0
+    for block in blocks:
+        head, bytes_read = head + block.data, bytes_read + block.bytes_read
+        if b"\n" in head.lstrip()[2:] or len(head) > 4096:
+            break
+    whole = chain([Block(head, bytes_read)], blocks)
+    if not head.strip():
+        return split_records(head, whole)
+    if not starts_as_json(head):
+        from upsilon.files.tables.grid import of_file
+
+        parts = list(whole)
+        grid = of_file(b"".join(data for data, _ in parts), recognise, options.sheet)
+        return Tabular(grid, sum(size for _, size in parts), False)
+    batches = split_records(head, whole)
+    first = next((batch for batch in batches if batch.payloads), Records([], [], 0))
+    if not first.payloads or any(map(_HOLDS_EVENTS, first.payloads)):
+        return chain([first], batches)
+    return _json_table(chain([first], batches), recognise)
+
+
+def _json_table(batches: Iterable[Records], recognise: "Recognise") -> Tabular:
+    rows, lines, problems, bytes_read = [], [], [], 0
+    for batch in batches:
+        bytes_read += batch.bytes_read
+        for payload, line in zip(batch.payloads, batch.lines, strict=True):
+            try:
+                rows.append(_decode_record(payload))
+                lines.append(line)
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                if payload.strip():
+                    problems.append(
+                        Problem(line, f"the row is no JSON object: {error}", payload.decode(errors="replace"))
+                    )
+    if problems and not rows:
+        raise Refusal(str(problems[0]))
+    return Tabular(_table(_transposed(rows), lines, recognise).grid._replace(problems=problems), bytes_read, True)
+
+
+def _table(columns: Mapping[str, Any], lines: Sequence[int], recognise: "Recognise") -> Tabular:
+    from upsilon.files.tables.grid import of_columns
+
+    return Tabular(of_columns(columns, lines, recognise), 0, True)
+
+
+class _Column:
+    """Taken from the rows only if read, since records may have any number of keys that play no role."""
+
+    def __init__(self, rows: list[Any], key: Any) -> None:
+        self._rows, self._key = rows, key
+
+    def __iter__(self) -> Iterator[Any]:
+        return (row.get(self._key) for row in self._rows)
+
+
+def _transposed(rows: list[Any]) -> dict[str, _Column]:
+    return {str(key): _Column(rows, key) for key in dict.fromkeys(chain.from_iterable(rows))}
+
+
+def _values(column: Any) -> Any:
+    """A pandas column has several ways to say that a value is absent."""
+    return column.astype(object).where(column.notna(), None).tolist() if hasattr(column, "notna") else column
+
+
+def _listed(column: Any) -> list[Any]:
+    """pandas makes floats of the integers in a column that has gaps."""
+    values = column if isinstance(column, list) else column.to_list()
+    return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
+
+
+def _as_json(rows: Iterator[Any]) -> Iterator[Records]:
+    line = 1
+    while batch := list(islice(rows, CHUNK_MATCHES)):
+        payloads = []
+        for row in batch:
+            try:
+                payloads.append(dumps(row))
+            except TypeError as error:
+                raise Refusal(f"line {line + len(payloads)}: {error}") from None
+        yield Records(payloads, range(line, line := line + len(batch)), 0)

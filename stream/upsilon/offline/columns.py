@@ -1,0 +1,74 @@
+"""The quick way from a table to a history, with no Python object for each row."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from upsilon.analysis.history import History, LateIds, names_in, screened
+from upsilon.analysis.numbering import hashes_of
+from upsilon.errors import Refusal
+from upsilon.events import check_ids
+from upsilon.files.chunks import Checker, Chunk
+from upsilon.files.matches import MatchTable, check_all
+from upsilon.files.tables.sheet import Sheet
+from upsilon.ladder.batch import arrange
+from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code, starts
+
+_PART_MATCHES = 32_768
+
+
+def history_of_sheet(
+    sheet: Sheet, new_checker: Callable[[], Checker], wanted: str | None, model: str | None
+) -> History | None:
+    """None unless every match meets the rules, all are of one ladder, and all or none have ids."""
+
+    def checked(part: Sheet) -> list[Chunk]:
+        return list(check_all(MatchTable(part, [], 0), new_checker()))
+
+    if not len(sheet) or (sheet.ids is not None and (sheet.ids == "").any()):
+        return None
+    sample = checked(sheet.witnesses())
+    ladders = {ladder for chunk in sample for ladder in chunk.ladders}
+    if any(chunk.problems for chunk in sample) or len(ladders | {wanted or min(ladders)}) > 1:
+        return None
+    table, fingerprints = _tabulate(sheet)
+    names = names_in(table, sheet.names)
+    try:
+        check_ids(names, "a player id")
+        if (given := sheet.ids) is not None:
+            odd = given.filter(given.str.contains(r"[^ -~]"))
+            check_ids([*odd, given[int(given.str.len_bytes().arg_max() or 0)]], "the match id")
+    except Refusal:
+        return None
+    if given is None:  # generated ids never repeat
+        ids = LateIds(lambda: [match_id for chunk in checked(sheet) for match_id in chunk.flat.ids])
+        hashes = np.arange(len(sheet))
+    else:
+        ids, hashes = LateIds(given.to_list), hashes_of(given.str.join("\n").item())
+    kinds = {kind_code(kind): kind for kind in sheet.kinds.texts[1:]}
+    history = screened(History(ids, names, kinds, table), fingerprints, hashes, sheet.lines.item, model)
+    return replace(history, ladder=ladders.pop())
+
+
+def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:
+    table = Table(np.empty(len(sheet), MATCH), np.empty(len(sheet.sizes), TEAM), np.empty(len(sheet.players), SEAT))
+    first_team, first_seat = starts(sheet.team_counts), starts(sheet.sizes)
+    # A line's end in a name is refused later, and must not shift the lines now.
+    names, fingerprints = pl.Series(sheet.names).str.replace_all("\n", " "), []
+    kind_codes = np.array(list(map(kind_code, sheet.kinds.texts)))
+    for start in range(0, len(sheet), _PART_MATCHES):
+        rows = slice(start, min(start + _PART_MATCHES, len(sheet)))
+        teams = slice(first_team[rows.start], first_team[rows.stop])
+        seats = slice(first_seat[teams.start], first_seat[teams.stop])
+        matches, players = table.matches[rows], sheet.players[seats]
+        matches["teams"], matches["home"], matches["at"] = sheet.team_counts[rows], sheet.homes[rows], sheet.at[rows]
+        matches["kind"] = kind_codes[sheet.kinds.codes[rows]]
+        matches["weight"] = np.nan_to_num(sheet.weights[rows], nan=1)
+        text = np.frombuffer(names.gather(players).str.join("\n").item().encode(), np.uint8)
+        numbers = (sheet.ranks[teams], sheet.scores[teams], sheet.shares[seats], sheet.left[seats])
+        inputs = (text, sheet.sizes[teams].astype(np.int64), *(column.astype(float) for column in numbers))
+        fingerprints.append(arrange(*inputs, matches, table.teams[teams], table.seats[seats]))
+        table.seats["player"][seats] = players[table.seats["player"][seats]]
+    return table, np.concatenate(fingerprints)
