@@ -22,9 +22,14 @@ def _unrank(codes: np.ndarray, players: int) -> np.ndarray:
     return pairs
 
 
-def closest_pairs(ratings: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """Each match draws one player, who meets whoever has the nearest rating. Ties fall at random."""
-    shuffled = random.permutation(len(ratings))
+def closest_pairs(ratings: np.ndarray, count: int, random: np.random.Generator, pool: int | None = None) -> np.ndarray:
+    """Each match draws one player, who meets the nearest in rating of `pool` drawn rivals, or of everyone."""
+    if pool:
+        players = random.integers(0, len(ratings), (count, 1))
+        rivals = (players + random.integers(1, len(ratings), (count, pool))) % len(ratings)
+        nearest = np.abs(ratings[rivals] - ratings[players]).argmin(axis=1)
+        return np.sort(np.column_stack([players, rivals[np.arange(count), nearest]]))
+    shuffled = random.permutation(len(ratings))  # so that ties fall at random
     order = shuffled[np.argsort(ratings[shuffled], kind="stable")]
     gaps = np.concatenate([[np.inf], np.diff(ratings[order]), [np.inf]])
     place = random.integers(0, len(ratings), count)

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from upsilon.errors import Refusal
+
 
 class League(msgspec.Struct, frozen=True):
     """A round has one match for every two players, so a player has one match a round on average."""
@@ -16,11 +18,16 @@ class League(msgspec.Struct, frozen=True):
     win: Literal["logistic", "normal", "cauchy", "laplace"] = "logistic"  # the true win function
     draws: Annotated[float, Meta(ge=0, le=0.5)] = 0.0  # the chance that equals draw
     pairing: Literal["random", "closest"] = "random"
+    pool: Annotated[int, Meta(ge=1, le=100)] | None = None  # rivals to take the closest of; by default, everyone
     warm_up: Annotated[int, Meta(ge=0, le=5_000_000)] = 5000  # rounds played before measuring starts
     rounds: Annotated[int, Meta(ge=1, le=5_000_000)] = 20_000  # rounds measured
     days: Annotated[float, Meta(ge=0, le=1000)] = 1.0  # that a round takes, for models which age their players
     runs: Annotated[int, Meta(ge=1, le=10_000)] = 1  # independent repeats, which are averaged
     seed: Annotated[int, Meta(ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        if self.pool and self.pairing != "closest":
+            raise Refusal("a pool is for closest pairing")
 
     @property
     def round_matches(self) -> int:
@@ -33,3 +40,9 @@ class League(msgspec.Struct, frozen=True):
     @property
     def matches(self) -> int:
         return self.runs * self.all_rounds * self.round_matches
+
+    def describe(self) -> str:
+        change = {"ou": "drifting", "jump": "jumping", "cycle": "cycling"}.get(self.strengths)
+        strengths = f"{change} strengths (τ = {self.tau:g})" if change else "fixed strengths"
+        pairing = f"closest-of-{self.pool}" if self.pool else self.pairing
+        return f"{self.players:,} players, {strengths}, {self.win} results, {pairing} pairing"

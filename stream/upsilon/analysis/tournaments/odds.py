@@ -13,9 +13,8 @@ from upsilon.models.common.table import Table
 
 def head_to_head(outlook: Outlook, teams: list[list[str]]) -> np.ndarray:
     """Each team's expected score against each other, as [team, opponent]."""
-    index = {name: i for i, name in enumerate(outlook.names)}
     # A Table has its players and teams in id order.
-    lineups = np.array([[index[name] for name in sorted(team)] for team in teams])
+    lineups = np.array([outlook.indexes(sorted(team)) for team in teams])
     by_id = np.array(sorted(range(len(teams)), key=lambda team: min(teams[team])))
     first, second = by_id[np.array(np.triu_indices(len(teams), 1))]
     expected = outlook.expected(Table.of_equal_teams(np.stack([lineups[first], lineups[second]], axis=1)))
@@ -34,8 +33,7 @@ def tournament(outlook: Outlook, request: TournamentRequest) -> TournamentOdds:
         seeds = np.arange(len(teams))
     beats = beats[np.ix_(seeds, seeds)]
     entrants = [EntrantOdds(" + ".join(teams[i]), teams[i], seed, 0.0) for seed, i in enumerate(seeds.tolist(), 1)]
-    unknown = [name for name, known in zip(outlook.names, outlook.known, strict=True) if name in entered and not known]
-    odds = TournamentOdds(request.format, entrants, unknown)
+    odds = TournamentOdds(request.format, entrants, [name for name in outlook.newcomers() if name in entered])
     if request.format == "knockout":
         _knockout(odds, request, series(beats, request.best_of), np.argsort(seeds))
     else:

@@ -52,8 +52,8 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
         """The distinct ids. Raises Refusal if the request is unsound or too costly."""
         teams = self.teams()
         names = [name for team in teams for name in team]
-        _limit(len(names), MAX_PLAYERS, "players")
-        _limit(len(names) * (len(teams) - 1), MAX_FORECAST_SEATS, "players times opponents")
+        limit(len(names), MAX_PLAYERS, "players")
+        limit(len(names) * (len(teams) - 1), MAX_FORECAST_SEATS, "players times opponents")
         check_ids([*names, *self.favour], "a player id")
         if len(teams) < 2:
             raise Refusal("a tournament needs two or more entrants")
@@ -77,15 +77,16 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
         if self.seeding == "drawn" and len(self.entrants).bit_count() != 1:
             raise Refusal(f"a drawn bracket has 2, 4, 8, 16... places, byes included, not {len(self.entrants)}")
         if self.seeding == "best":
-            _limit(len(teams), MAX_SEARCHED_ENTRANTS, "entrants to find the best seeding for")
-        if self.favour and len(set(self.favoured())) != (wanted := 1 if self.aim == "champion" else 2):
+            limit(len(teams), MAX_SEARCHED_ENTRANTS, "entrants to find the best seeding for")
+        wanted = 1 if self.aim == "champion" else 2
+        if self.favour and not len(set(self.favoured())) == len(self.favour) == wanted:
             raise Refusal(f"the aim {self.aim!r} favours exactly {wanted} of the entrants")
 
     def _check_round_robin(self, count: int) -> None:
         if self.seeding != "standard" or self.best_of > 1 or self.favour or self.aim != "champion":
             raise Refusal("seeding, aim, favour and best_of are for a knockout")
-        _limit(count, MAX_ROUND_ROBIN_ENTRANTS, "entrants in a round robin")
-        _limit(self.trial_count() * self._round_robin_matches(), MAX_SIMULATED_MATCHES, "matches to simulate")
+        limit(count, MAX_ROUND_ROBIN_ENTRANTS, "entrants in a round robin")
+        limit(self.trial_count() * self._round_robin_matches(), MAX_SIMULATED_MATCHES, "matches to simulate")
 
     def favoured(self) -> list[int]:
         """The indexes into `teams()` of the entrants in `favour`."""
@@ -105,7 +106,7 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
         return self.format == "round-robin" or self.seeding == "best" or sum(map(len, self.teams())) > 32
 
 
-def _limit(count: int, most: int, what: str) -> None:
+def limit(count: int, most: int, what: str) -> None:
     if count > most:
         raise Refusal(f"there are {count:,} {what}; the limit is {most:,}", "too_large")
 
@@ -131,7 +132,7 @@ class Aim(msgspec.Struct):
 class TournamentOdds(msgspec.Struct, omit_defaults=True):
     format: str
     entrants: list[EntrantOdds]  # the likeliest winner first
-    unknown: list[str]  # players without a rating, who were taken as newcomers
+    newcomers: list[str]  # the players who have no rating yet
     bracket: list[str | None] | None = None  # from top to bottom; null is a bye
     aim: Aim | None = None
     trials: int | None = None  # a simulated chance has a standard error of at most 0.5/√trials

@@ -1,0 +1,1 @@
+"""Bradley–Terry strengths by maximum likelihood, and consensus rankings."""

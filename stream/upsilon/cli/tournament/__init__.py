@@ -1,0 +1,13 @@
+"""`upsilon tournament`."""
+
+import click
+
+from upsilon.cli.laboratory import DefaultGroup
+from upsilon.cli.tournament.design import find_best, scores
+from upsilon.cli.tournament.merit import merit
+from upsilon.cli.tournament.odds import odds
+
+
+@click.group(cls=DefaultGroup, commands=[odds, merit, find_best, scores])
+def tournament() -> None:
+    """Give the odds and seeding of a tournament, from a FILE of ratings or a live --ladder."""
