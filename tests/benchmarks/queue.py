@@ -19,7 +19,7 @@ from upsilon.matchmaking.requests import PairingsRequest, Ticket
 from upsilon.models.common.table import Table
 
 # `max`: the longer wait decides. `min`: each must be in the other's window.
-BASELINES = tuple(itertools.product((16, 32, 48, 64, 96), (max, min)))
+BASELINES = tuple(itertools.product((8, 16, 32, 48, 64, 96), (max, min)))
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,7 @@ def compare(world, seed, baselines=BASELINES, steps=8):
     return {
         "world": asdict(world),
         "upsilon": ours,
+        "upsilon_on_elo": simulate(Ours("elo"), world, rounds, seed),
         "best_window": min(tuned, key=lambda figures: figures["from_even"]),
         "windows": tuned,
     }
