@@ -124,7 +124,7 @@ def simulate(matchmaker, world, rounds, seed):
 
 def tuned_window(k, rule, wait, world, rounds, seed, steps):
     """The baseline with the widest window found under which it waits at least `wait`."""
-    narrow, wide, found = 4.0, 256.0, None
+    narrow, wide, found = 1.0, 256.0, None
     for _ in range(steps):
         window = (narrow * wide) ** 0.5
         figures = simulate(WideningWindow(k, rule, window), world, rounds, seed)
@@ -135,7 +135,7 @@ def tuned_window(k, rule, wait, world, rounds, seed, steps):
     return found
 
 
-def compare(world, seed, baselines=BASELINES, steps=8):
+def compare(world, seed, baselines=BASELINES, steps=9):
     rounds = visits(world, seed)
     ours = simulate(Ours("adaptive"), world, rounds, seed)
     tuned = [tuned_window(k, rule, ours["mean_wait"], world, rounds, seed, steps) for k, rule in baselines]
