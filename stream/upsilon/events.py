@@ -138,6 +138,7 @@ def sift(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody) -
         return None
 
     flat = search(0, len(matches))
+    del search  # it refers to itself, and so would keep the matches alive until the collector came
     return flat or flatten([match for i, match in enumerate(matches) if i not in refused], may_repeat), refused
 
 

@@ -1,5 +1,6 @@
 """The options and reports of every command that reads a file of matches."""
 
+import gc
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -73,6 +74,7 @@ def load_history(path: str, options: "ReadOptions", skip_bad_rows: bool = False,
 
     with progress("Reading", size_of(path)) as advance:
         history, problems = read_history(path, options, model, advance)
+    gc.freeze()  # Numba's many objects last as long as the command, and searching them would slow its end
     report_problems(path, problems)
     if problems and not skip_bad_rows:
         raise Refusal(f"rows that cannot be used: {len(problems):,}. Mend them, or go on with --skip-bad-rows")

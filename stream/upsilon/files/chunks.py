@@ -1,6 +1,7 @@
 """From the JSON of events, whatever file they came from, to checked matches and problems."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,13 +10,14 @@ from upsilon.actions import Action, check_action
 from upsilon.decoding import decode_event, decode_plain_matches
 from upsilon.encoding import dumps
 from upsilon.errors import Refusal
-from upsilon.events import MAX_EVENT_BYTES, Flat, Match, check_ladder_name, nobody, sift
+from upsilon.events import MAX_EVENT_BYTES, MAX_LADDERS, Flat, Match, check_ladder_name, nobody, sift
 from upsilon.files.identity import Identities
 from upsilon.files.options import ReadOptions
 
 CHUNK_MATCHES = 4000
 # Stands for an id or a ladder that is left out. No event may hold it, as it is a control character.
 BLANK = "\0"
+_BLANKS = dumps({"id": BLANK, "ladder": BLANK})[:-1] + b","
 
 _decode_fields = msgspec.json.Decoder(dict[str, Any]).decode
 
@@ -60,12 +62,16 @@ class Checker:
         self.ladder = options.ladder or file_name
         self._forced = None if options.keep_ladders else options.ladder
         self._may_repeat = bool if options.keep_repeats else nobody
+        self._check_ladder = lru_cache(MAX_LADDERS)(check_ladder_name)
         self._identities = Identities(options)
         if options.ladder is not None:
             check_ladder_name(options.ladder)
 
     def check(self, payloads: list[bytes], lines: Sequence[int], bytes_read: int = 0) -> Iterator[Chunk]:
-        if (matches := decode_plain_matches(payloads)) is not None:
+        matches = decode_plain_matches(payloads)
+        if matches is None:  # of two equal keys the later counts, so these stand only for what is left out
+            matches = decode_plain_matches([payload.replace(b"{", _BLANKS, 1) for payload in payloads])
+        if matches is not None:
             yield self._chunk(matches, payloads, lines, [], [], bytes_read)
             return
         run: list[tuple[Match, bytes, int]] = []
@@ -139,7 +145,7 @@ class Checker:
 
     def _is_final(self, ladder: str) -> bool:
         try:
-            check_ladder_name(ladder)
+            self._check_ladder(ladder)
         except Refusal:
             return False
         return self._forced in (None, ladder)
@@ -151,7 +157,7 @@ class Checker:
             if self.ladder is None:
                 raise Refusal("the match names no ladder; give one with --ladder")
             match.ladder = self.ladder
-        check_ladder_name(match.ladder)
+        self._check_ladder(match.ladder)
         if match.id == BLANK:
             match.id = self._identities.next_for(match)
             match.at = None if match.at is msgspec.UNSET else match.at

@@ -1,6 +1,5 @@
 """Ids for matches that have none, such that a file sent twice, or a longer export of it, counts nothing twice."""
 
-from collections import Counter
 from hashlib import blake2b
 
 from upsilon.errors import Refusal
@@ -17,7 +16,7 @@ class Identities:
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        self._meetings: Counter[tuple[str, bytes]] = Counter()
+        self._meetings: dict[str, int] = {}
 
     def next_for(self, match: Match) -> str:
         if isinstance(match.at, float) or match.at:
@@ -30,6 +29,7 @@ class Identities:
                 "name the file's source with --source"
             )
         sides = sorted(["\t".join(sorted(map(str, team))) for team in match.teams])
-        meeting = blake2b("\n".join([when, *sides]).encode(errors="replace"), digest_size=10).digest()
-        self._meetings[match.ladder, meeting] = occurrence = self._meetings[match.ladder, meeting] + 1
-        return f"{meeting.hex()}-{occurrence}"
+        meeting = blake2b("\n".join([when, *sides]).encode(errors="replace"), digest_size=10).hexdigest()
+        key = meeting + match.ladder
+        self._meetings[key] = occurrence = self._meetings.get(key, 0) + 1
+        return f"{meeting}-{occurrence}"

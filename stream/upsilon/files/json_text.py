@@ -9,7 +9,7 @@ import msgspec
 from upsilon.errors import Refusal
 from upsilon.events import MAX_EVENT_BYTES
 from upsilon.files.chunks import CHUNK_MATCHES
-from upsilon.files.opening import Block
+from upsilon.files.opening import Block, joined
 
 # A table may start with a bracket too, as in "[Club] results".
 starts_as_json = re.compile(rb'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$|(?:[^\n]*\n){1,20}?\{"').match
@@ -27,7 +27,7 @@ class Records(NamedTuple):
 
 def split_records(head: bytes, blocks: Iterable[Block]) -> Iterator[Records]:
     """`head` is a copy of the start of the blocks."""
-    return _of_document(list(blocks)) if _STARTS_AS_DOCUMENT(head) else _of_lines(blocks)
+    return _of_document(*joined(blocks)) if _STARTS_AS_DOCUMENT(head) else _of_lines(blocks)
 
 
 def _of_lines(blocks: Iterable[Block]) -> Iterator[Records]:
@@ -43,15 +43,16 @@ def _of_lines(blocks: Iterable[Block]) -> Iterator[Records]:
         yield Records([unfinished], [line], 0)
 
 
-def _of_document(blocks: list[Block]) -> Iterator[Records]:
+def _of_document(text: bytes, bytes_read: int) -> Iterator[Records]:
     """An array, an object that wraps one, or indented objects one after another."""
-    text, bytes_read = b"".join(data for data, _ in blocks), sum(size for _, size in blocks)
     try:
         records = [record for value in _decode_values(text) for record in _records_in(bytes(value))]
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         byte = re.search(r"byte (\d+)", str(error))
         line = text.count(b"\n", 0, int(byte[1]) if byte else len(text)) + 1
         raise Refusal(f"line {line}: the file is not JSON: {error}") from None
+    if not records:
+        yield Records([], [], bytes_read)
     line, counted, searched = 1, 0, 0
     for start in range(0, len(records), CHUNK_MATCHES):
         payloads, lines = list(map(bytes, records[start : start + CHUNK_MATCHES])), []

@@ -2,10 +2,11 @@
 
 import codecs
 import gzip
+import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -52,12 +53,20 @@ def read_blocks(path: FilePath, encoding: str) -> Iterator[Block]:
         raise Refusal(f"the file cannot be read with --encoding {encoding}: {error}") from None
 
 
+def joined(blocks: Iterable[Block]) -> Block:
+    whole, bytes_read = io.BytesIO(), 0
+    for data, size in blocks:
+        whole.write(data)
+        bytes_read += size
+    return Block(whole.getvalue(), bytes_read)
+
+
 def _unpacked(path: FilePath) -> Iterator[Block]:
     stream: IO[bytes]
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
         start = stream.read(len(_GZIP))
         if start != _GZIP:
-            while data := start + stream.read1(_BLOCK_BYTES):  # type: ignore[attr-defined]
+            while data := start + stream.read1(_BLOCK_BYTES):  # type: ignore[union-attr]
                 start = b""
                 yield Block(data, len(data))
             return

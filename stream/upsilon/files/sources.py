@@ -4,27 +4,25 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import msgspec
 
+from upsilon.actions import Action
 from upsilon.encoding import dumps
 from upsilon.errors import Refusal
 from upsilon.files.chunks import CHUNK_MATCHES, Problem
 from upsilon.files.json_text import Records, split_records, starts_as_json
-from upsilon.files.opening import Block, FilePath, read_blocks
+from upsilon.files.opening import Block, FilePath, joined, read_blocks
 from upsilon.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from upsilon.files.tables.grid import Grid, Recognise
 
-# A path or "-", a pandas or polars frame, or dicts.
-Source = FilePath | Iterable[Mapping[str, Any]] | Any
+Source = Any  # a path or "-", a pandas or polars frame, or dicts
 
-_HOLDS_EVENTS = re.compile(
-    rb'"teams"\s*:|"specversion"|"type"\s*:\s*"(configure|void|correct|refund|merge|adjust|import|season|rename|erase|'
-    rb'delete|rebuild|template)"'
-).search
+_VERBS = "|".join(action.__struct_config__.tag for action in get_args(Action))
+_HOLDS_EVENTS = re.compile(rf'"teams"\s*:|"specversion"|"type"\s*:\s*"({_VERBS})"'.encode()).search
 _decode_record = msgspec.json.Decoder(dict[str, Any]).decode
 
 
@@ -72,14 +70,17 @@ def _open_file(path: FilePath, options: ReadOptions, recognise: "Recognise") -> 
     if not starts_as_json(head):
         from upsilon.files.tables.grid import of_file
 
-        parts = list(whole)
-        grid = of_file(b"".join(data for data, _ in parts), recognise, options.sheet)
-        return Tabular(grid, sum(size for _, size in parts), False)
+        data, bytes_read = joined(whole)
+        return Tabular(of_file(data, recognise, options.sheet), bytes_read, False)
     batches = split_records(head, whole)
-    first = next((batch for batch in batches if batch.payloads), Records([], [], 0))
-    if not first.payloads or any(map(_HOLDS_EVENTS, first.payloads)):
-        return chain([first], batches)
-    return _json_table(chain([first], batches), recognise)
+    first = []
+    for batch in batches:
+        first.append(batch)
+        if batch.payloads:
+            break
+    if not first[-1].payloads or any(map(_HOLDS_EVENTS, first[-1].payloads)):
+        return chain(first, batches)
+    return _json_table(chain(first, batches), recognise)
 
 
 def _json_table(batches: Iterable[Records], recognise: "Recognise") -> Tabular:

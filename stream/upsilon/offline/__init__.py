@@ -1,6 +1,8 @@
 """From matches in a file, a data frame or dicts to the history that every study starts from."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from upsilon.analysis.history import History, HistoryBuilder
@@ -15,6 +17,19 @@ from upsilon.models import parse_model
 _UNNAMED = "unnamed"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of short-lived tuples and no cycles, so the collector would search them in vain."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read_history(
     source: Source,
     options: ReadOptions,

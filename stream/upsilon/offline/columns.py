@@ -67,8 +67,8 @@ def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:
         matches["kind"] = kind_codes[sheet.kinds.codes[rows]]
         matches["weight"] = np.nan_to_num(sheet.weights[rows], nan=1)
         text = np.frombuffer(names.gather(players).str.join("\n").item().encode(), np.uint8)
-        numbers = (sheet.ranks[teams], sheet.scores[teams], sheet.shares[seats], sheet.left[seats])
-        inputs = (text, sheet.sizes[teams].astype(np.int64), *(column.astype(float) for column in numbers))
-        fingerprints.append(arrange(*inputs, matches, table.teams[teams], table.seats[seats]))
+        by_team = sheet.sizes[teams].astype(np.int64), sheet.ranks[teams].astype(float), sheet.scores[teams].copy()
+        by_seat = sheet.shares[seats].copy(), sheet.left[seats].astype(float)
+        fingerprints.append(arrange(text, *by_team, *by_seat, matches, table.teams[teams], table.seats[seats]))
         table.seats["player"][seats] = players[table.seats["player"][seats]]
     return table, np.concatenate(fingerprints)

@@ -123,30 +123,32 @@ def _of_csv(data: bytes, recognise: Recognise) -> Grid:
         seen += (rows := [next(csv.reader([text], delimiter=separator, skipinitialspace=True), []) for text in texts])
         if found := _find_headings(rows, recognise):
             index, roles = found
-            body, width = data[sum(map(len, top[: index + 1])) :], len(rows[index])
-            cut = _cut_regular if _is_regular(body, separator) else _cut_irregular
+            body, width = memoryview(data)[sum(map(len, top[: index + 1])) :], len(rows[index])
+            cut = _cut_regular if b'"' not in data or _is_regular(body, separator) else _cut_irregular
             cells, lines, problems = cut(body, separator, width + 1, index + 2)
             return Grid(rows[index], roles, cells, lines, problems, separator)
     raise NoHeadings(seen)
 
 
-def _is_regular(body: bytes, separator: str) -> bool:
+def _is_regular(body: memoryview, separator: str) -> bool:
     """Whether each line is a row, with quotes only round whole cells. polars takes no other kind."""
-    if b'"' not in body:
-        return bool(body.strip())
     cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
-    return pl.Series([body]).cast(pl.String).str.contains(rf"\A{cell}(?:[\n{separator}]{cell})*\z").item()
+    return pl.Series([bytes(body)]).cast(pl.String).str.contains(rf"\A{cell}(?:[\n{separator}]{cell})*\z").item()
 
 
-def _cut_regular(body: bytes, separator: str, width: int, line: int) -> tuple[pl.DataFrame, np.ndarray, list[Problem]]:
+def _cut_regular(
+    body: memoryview, separator: str, width: int, line: int
+) -> tuple[pl.DataFrame, np.ndarray, list[Problem]]:
     # polars takes the number of columns from the first row, and looks at it for signs of compression.
     top = separator.join(map(str, range(width))).encode() + b"\n"
-    cells = pl.read_csv(top + body, separator=separator, infer_schema=False, truncate_ragged_lines=True)
+    cells = pl.read_csv(b"".join([top, body]), separator=separator, infer_schema=False, truncate_ragged_lines=True)
     return cells, np.arange(len(cells)) + line, []
 
 
-def _cut_irregular(body: bytes, separator: str, width: int, top: int) -> tuple[pl.DataFrame, np.ndarray, list[Problem]]:
-    reader = csv.reader(io.StringIO(body.decode()), delimiter=separator, skipinitialspace=True, strict=True)
+def _cut_irregular(
+    body: memoryview, separator: str, width: int, top: int
+) -> tuple[pl.DataFrame, np.ndarray, list[Problem]]:
+    reader = csv.reader(io.StringIO(str(body, "utf-8")), delimiter=separator, skipinitialspace=True, strict=True)
     schema = dict.fromkeys(map(str, range(width)), pl.String)
     parts, rows, lines, problems = [], [], [], []
     while True:
