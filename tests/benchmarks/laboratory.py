@@ -24,7 +24,7 @@ from upsilon.files import ReadOptions
 from upsilon.offline import read_history
 
 PLAYERS, MATCHES = 100_000, 2_000_000
-AGREES = 1e-6
+AGREES = 1e-4  # at its default tolerance, choix stops about 2e-6 short of the maximum
 
 
 def timed(work, runs):
@@ -69,6 +69,7 @@ def against_choix(runs, slow_methods):
         "seconds": ours,
         "standard_errors_seconds": errors,
         "choix": theirs,
+        "times_as_fast_as_one_step_of_lsr": min(theirs[name]["seconds"] for name in theirs if name[:3] == "lsr") / ours,
         "times_as_fast": fastest / ours,
         "times_as_fast_with_errors": fastest / (ours + errors),
     }

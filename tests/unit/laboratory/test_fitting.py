@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.optimize import minimize
 
 from tests.shared import data_file, read_set
-from upsilon.analysis.fitting import bradley_terry
+from upsilon.analysis.fitting import bradley_terry, solver
 from upsilon.analysis.fitting.bradley_terry import Fit
 from upsilon.analysis.fitting.connections import core_of
 from upsilon.analysis.fitting.consensus import consensus
@@ -116,11 +116,15 @@ def test_exact_errors_are_those_of_the_dense_inverse_in_each_group(prior, matche
 
 
 @pytest.mark.parametrize(("prior", "matches"), [(None, 60_000), (400, 3000)])
-def test_sampled_errors_are_as_near_the_exact_ones_as_they_claim(monkeypatch, prior, matches):
+def test_the_methods_for_large_ladders_are_as_near_the_exact_ones_as_they_claim(monkeypatch, prior, matches):
     fit = Fit(random_results(400, matches, 2, groups=2), prior=prior)
     exact = fit.errors().points
     monkeypatch.setattr(bradley_terry, "EXACT_UP_TO", 0)
-    sampled = fit.errors()
+    monkeypatch.setattr(solver, "_DISTRICTS_FROM", 0)
+    monkeypatch.setattr(solver, "_DISTRICTS", 20)
+    as_if_large = Fit(fit.results, prior=prior)
+    assert as_if_large.strengths == approx(fit.strengths, abs=1e-8)
+    sampled = as_if_large.errors()
     assert 0 < sampled.sampling < 0.08
     assert np.sqrt(np.mean((sampled.points / exact - 1) ** 2)) < 2 * sampled.sampling
 

@@ -71,7 +71,7 @@ class Fit:
         """Standard errors of each rating's distance from its group's mean."""
         likelihood, sampling = self.likelihood, 0.0
         if len(self.strengths) <= EXACT_UP_TO:
-            variances = exact_variances(likelihood, likelihood.information(self.strengths))
+            variances = exact_variances(likelihood, self.strengths)
         else:
             variances, sampling = sampled_variances(likelihood, self.strengths, np.random.default_rng(seed), advance)
         return Errors(UNIT * np.sqrt(np.maximum(variances, 0)), sampling)
@@ -86,8 +86,8 @@ class Fit:
             raise Refusal(f"no chain of matches links {one!r} with {other!r}, so they cannot be compared")
         contrast[first] += 1
         contrast[second] -= 1
-        information = self.likelihood.information(self.strengths)
-        variance = contrast @ self.likelihood.solve(information.dot, information.diagonal(), contrast, 1e-10)
+        weights = self.likelihood.information(self.strengths)
+        variance = contrast @ self.likelihood.solver.inverse(weights, self.likelihood.alpha, 1e-8)(contrast)
         return UNIT * float(contrast @ self.strengths), UNIT * math.sqrt(variance)
 
     def goodness(self, seed: int = 0) -> Goodness:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from upsilon.analysis.fitting.bradley_terry import Fit, Strength, ranking
 from upsilon.analysis.fitting.connections import Connections
 from upsilon.analysis.fitting.likelihood import Likelihood
 from upsilon.analysis.fitting.links import UNIT
-from upsilon.analysis.fitting.results import Results, pairs_within
+from upsilon.analysis.fitting.results import Results, numbered, pairs_within
 from upsilon.errors import Refusal
 
 Method = Literal["pairs", "plackett-luce"]
@@ -64,11 +65,10 @@ class _Orders:
         for order in lists:
             if len(set(order)) < len(order):
                 raise Refusal(f"a list names {Counter(order).most_common(1)[0][0]!r} twice")
-        index: dict[str, int] = {}
-        self.items = np.array([index.setdefault(item, len(index)) for order in lists for item in order])
+        names, self.items = numbered(chain.from_iterable(lists))
         self.sizes = np.array(list(map(len, lists)))
         better, worse = (self.items[places] for places in pairs_within(self.sizes))
-        self.results = replace(Results.of_scores(list(index), better, worse, np.ones(len(better))), independent=False)
+        self.results = replace(Results.of_scores(names, better, worse, np.ones(len(better))), independent=False)
         codes = self.results.first << 32 | self.results.second
         self._pair = np.searchsorted(codes, np.minimum(better, worse) << 32 | np.maximum(better, worse))
         self._first_won = better < worse
@@ -76,8 +76,7 @@ class _Orders:
     def by_pairs(self, weights: np.ndarray, plain: Likelihood, start: np.ndarray) -> np.ndarray:
         counts = np.repeat(weights, self.sizes * (self.sizes - 1) // 2)
         wins, losses = (np.bincount(self._pair, counts * won) for won in (self._first_won, ~self._first_won))
-        weighted = replace(self.results, wins=wins, losses=losses)
-        return Likelihood(weighted, plain.link, plain.alpha, plain.groups).maximum(start)
+        return plain.recounted(wins, losses, plain.alpha).maximum(start)
 
     def by_choices(self, weights: np.ndarray, plain: Likelihood, start: np.ndarray) -> np.ndarray:
         """Plackett–Luce: each place goes to one of the items left, with a chance in proportion to e^θ."""
@@ -102,4 +101,4 @@ class _Orders:
         found = minimize(cost, start / scale, jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-9})
         if np.abs(found.jac * scale).max() > 1e-4:
             raise Refusal("the fit did not converge; a narrower prior will steady it")
-        return plain.centred(found.x * scale)
+        return plain.solver.centred(found.x * scale)

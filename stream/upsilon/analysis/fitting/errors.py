@@ -13,12 +13,13 @@ EXACT_UP_TO = 6000  # players; the dense matrix then takes 288 MB
 SAMPLES = 64
 
 
-def exact_variances(likelihood: Likelihood, information: sparse.csr_array) -> np.ndarray:
+def exact_variances(likelihood: Likelihood, strengths: np.ndarray) -> np.ndarray:
     """The diagonal of the covariance.
 
     Without a prior, one player in each group is tied down, which makes the matrix invertible and keeps it sparse.
     Centring then takes the tie's effect out exactly.
     """
+    information = likelihood.solver.matrix(likelihood.information(strengths), likelihood.alpha)
     groups, sizes, diagonal = likelihood.groups, likelihood.group_sizes, information.diagonal()
     anchors, ties = np.zeros(len(sizes), np.int64), np.zeros(len(groups))
     busiest_last = np.argsort(diagonal)
@@ -70,14 +71,13 @@ def sampled_variances(
     Each sample is a draw from the estimates' own distribution. A player's variance given everyone else's strength
     is known exactly, so only what the opponents' uncertainty adds to it is sampled.
     """
-    information, spread = likelihood.information(strengths), np.sqrt(likelihood.pair_information(strengths))
-    diagonal, prior = information.diagonal(), 2 * likelihood.alpha
-    inherited = np.zeros(len(strengths))
+    solver, weights, prior = likelihood.solver, likelihood.information(strengths), 2 * likelihood.alpha
+    diagonal, solve = solver.diagonal(weights, likelihood.alpha), solver.inverse(weights, likelihood.alpha, 1e-3, True)
+    spread, inherited = np.sqrt(weights), np.zeros(len(strengths))
     for _ in range(SAMPLES):
         noise = (spread * random.standard_normal(len(spread))) @ likelihood.design
-        noise = likelihood.centred(noise + prior**0.5 * random.standard_normal(len(strengths)))
-        draw = likelihood.solve(information.dot, diagonal, noise, 1e-3)
-        inherited += np.square(draw - noise / diagonal) / SAMPLES
+        noise = solver.centred(noise + prior**0.5 * random.standard_normal(len(strengths)))
+        inherited += np.square(solve(noise) - noise / diagonal) / SAMPLES
         advance(1 / SAMPLES)
     share = 1 / likelihood.group_sizes[likelihood.groups]
     own = (1 - 2 * share) / diagonal + prior * share / diagonal**2

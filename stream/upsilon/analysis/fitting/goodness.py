@@ -1,7 +1,5 @@
 """Whether one strength for each player explains the results."""
 
-from dataclasses import replace
-
 import msgspec
 import numpy as np
 from scipy.special import chdtrc, xlogy
@@ -41,6 +39,6 @@ def held_out_loss(
     if not (count := int((wins + losses + draws).sum())):
         return 0, None
     won, lost, link = wins + draws / 2, losses + draws / 2, likelihood.link
-    rest = replace(results, wins=results.wins - won, losses=results.losses - lost)
-    gaps = likelihood.design @ Likelihood(rest, link, alpha, likelihood.groups).maximum(strengths)
+    rest = likelihood.recounted(results.wins - won, results.losses - lost, alpha)
+    gaps = likelihood.design @ rest.maximum(strengths)
     return count, -float((won * link.log_chance(gaps) + lost * link.log_chance(-gaps)).sum()) / count

@@ -1,7 +1,9 @@
 """Results as a fit sees them: for each two sides that met, how often each won. A draw is half a win each."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -41,11 +43,11 @@ class Results:
     @classmethod
     def of_wins(cls, pairs: Iterable[tuple[str, str]]) -> Self:
         """From (winner, loser) pairs."""
-        index: dict[str, int] = {}
-        sides = np.array([[index.setdefault(name, len(index)) for name in pair] for pair in pairs]).reshape(-1, 2)
+        names, items = numbered(chain.from_iterable(pairs))
+        sides = items.reshape(-1, 2)
         if not len(sides) or (sides[:, 0] == sides[:, 1]).any():
             raise Refusal("a fit needs one result or more, each between two different players")
-        return cls.of_scores(list(index), sides[:, 0], sides[:, 1], np.ones(len(sides)))
+        return cls.of_scores(names, sides[:, 0], sides[:, 1], np.ones(len(sides)))
 
     @classmethod
     def of_matrix(cls, wins: np.ndarray, names: Sequence[str] | None = None) -> Self:
@@ -77,8 +79,8 @@ class Results:
 
     def by_player(self, of_first: np.ndarray, of_second: np.ndarray) -> np.ndarray:
         """Sums values that each side of each pair has."""
-        count = len(self.names) if self.lineups is None else self.lineups.shape[0]
-        by_side = np.bincount(self.first, of_first, count) + np.bincount(self.second, of_second, count)
+        sides = len(self.names) if self.lineups is None else self.lineups.shape[0]
+        by_side = np.bincount(self.first, of_first, sides) + np.bincount(self.second, of_second, sides)
         return by_side if self.lineups is None else by_side @ self.lineups.sign()
 
     def among(self, chosen: np.ndarray) -> Self:
@@ -89,15 +91,22 @@ class Results:
         return replace(self, names=names, first=number[self.first[kept]], second=number[self.second[kept]], **counts)
 
 
+def numbered(names: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct names, and each given one's index among them."""
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    items = np.fromiter(map(index.__getitem__, names), np.int64)
+    return list(index), items
+
+
 def pairs_within(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these sizes laid end to end, the two indexes of each pair that lies within a run."""
     sizes = sizes.astype(np.int64)
-    if (count := int((sizes * (sizes - 1) // 2).sum())) > MAX_COMPARISONS:
-        raise Refusal(f"there are {count:,} comparisons of two; the limit is {MAX_COMPARISONS:,}", "too_large")
+    if (total := int((sizes * (sizes - 1) // 2).sum())) > MAX_COMPARISONS:
+        raise Refusal(f"there are {total:,} comparisons of two; the limit is {MAX_COMPARISONS:,}", "too_large")
     places = np.arange(sizes.sum())
     later = np.repeat(np.cumsum(sizes), sizes) - places - 1
     one = np.repeat(places, later)
-    return one, one + 1 + np.arange(count) - np.repeat(np.cumsum(later) - later, later)
+    return one, one + 1 + np.arange(total) - np.repeat(np.cumsum(later) - later, later)
 
 
 def _sides(sizes: np.ndarray, seats: np.ndarray, players: int) -> tuple[np.ndarray, sparse.csr_array]:
