@@ -12,7 +12,7 @@ def guarded(text: str) -> str:
 
 
 def unguarded(cell: str) -> str:
-    """A guarded cell's exact text. Any other loses its outer spaces, and has its accents composed."""
+    """A guarded cell's exact text. Any other loses its outer spaces, and gets plain spaces and composed accents."""
     return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else _tidy(cell)
 
 
@@ -21,4 +21,4 @@ def _needs_guard(text: str) -> bool:
 
 
 def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip().replace("\xa0", " "))

@@ -12,8 +12,8 @@ from upsilon.files.chunks import CHUNK_MATCHES
 from upsilon.files.opening import Block, joined
 
 # A table may start with a bracket too, as in "[Club] results".
-starts_as_json = re.compile(rb'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$|(?:[^\n]*\n){1,20}?\{"').match
-_STARTS_AS_DOCUMENT = re.compile(rb'\s*(\[\s*[{\]]|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)').match
+starts_as_json = re.compile(rb'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$|(?:[^\n]*\n){1,20}?(\{"|\[\s*\{\s*")').match
+_STARTS_AS_DOCUMENT = re.compile(rb'\s*([/#`].*\s*)?(\[\s*[{\]]|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)').match
 _decode_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _decode_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -27,13 +27,15 @@ class Records(NamedTuple):
 
 def split_records(head: bytes, blocks: Iterable[Block]) -> Iterator[Records]:
     """`head` is a copy of the start of the blocks."""
-    return _of_document(*joined(blocks)) if _STARTS_AS_DOCUMENT(head) else _of_lines(blocks)
+    if _STARTS_AS_DOCUMENT(head):
+        return _of_document(*joined(blocks))
+    return _of_lines(blocks, b"\r" if b"}\r{" in head and b"\n" not in head else b"\n")
 
 
-def _of_lines(blocks: Iterable[Block]) -> Iterator[Records]:
+def _of_lines(blocks: Iterable[Block], line_end: bytes) -> Iterator[Records]:
     line, unfinished = 1, b""
     for data, bytes_read in blocks:
-        payloads = data.split(b"\n")
+        payloads = data.split(line_end)
         payloads[0] = unfinished + payloads[0]
         # Of a line that is too long, only enough is kept to have it refused.
         unfinished = payloads.pop()[: MAX_EVENT_BYTES + 1]

@@ -22,6 +22,7 @@ def test_lines_are_passed_on_as_written(read):
     ("content", "lines"),
     [
         (LINES.rstrip(), [1, 2, 3]),
+        (LINES.replace("\n", "\r"), [1, 2, 3]),
         ("\ufeff" + LINES.replace("\n", "\r\n\r\n"), [1, 3, 5]),
         (gzip.compress(LINES.encode()), [1, 2, 3]),
         (json.dumps(EVENTS), [1, 1, 1]),
@@ -79,6 +80,8 @@ def test_a_repeated_player_can_be_left_for_the_ladder_to_judge(read):
 def test_damaged_files_are_refused_with_the_cause(read):
     with pytest.raises(Refusal, match="line 3: the file is not JSON"):
         read("[\n" + LINES + "]")
+    with pytest.raises(Refusal, match="line 1: the file is not JSON"):
+        read("// exported\n" + json.dumps(EVENTS, indent=1))
     with pytest.raises(Refusal, match="gzip file is damaged"):
         read(gzip.compress(LINES.encode())[:-12])
     with pytest.raises(Refusal, match="--encoding"):

@@ -38,7 +38,9 @@ def test_no_cell_is_a_formula_and_numbers_stay_numbers():
 
 def test_another_system_s_export(tmp_path):
     path = tmp_path / "old.csv"
-    path.write_text("Club ladder\n\nRank;Name;Elo;Games played;Last seen\n1;Ann;1.900,5;12;31.01.2024\n2;Bo;1300;;\n")
+    path.write_text(
+        "Club ladder\n\nRank;Name;Elo;Games played;Last seen\n1;Ann;1\xa0900,5;12;31.01.2024\n2;Bo;1.300;;\n", "utf-8"
+    )
     ann = ImportedRating("Ann", 1900.5, 12, datetime(2024, 1, 31, tzinfo=UTC))
     assert read_ratings(path) == [ann, ImportedRating("Bo", 1300)]
 

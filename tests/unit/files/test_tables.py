@@ -24,6 +24,7 @@ PLAIN = "date,home,away,home score,away score\n2024-01-30,Añn,Bo,2,1\n2024-01-3
         ("player_a,player_b,result\nx,y,A\nx,y,tie\nx,y,B", [WON, DRAWN, LOST]),
         ("player,opponent,outcome\na,b,Win\na,b,L", [WON, LOST]),
         ("player1,player2,winner\n1,2,1\n2,1,1\n1,2,draw", [WON, LOST, DRAWN]),
+        ("player,opponent,score\na,b,1\na,b,0.5", [WON, DRAWN]),
         ("p1,p2,score\na,b,10-9\na,b,2:2", [WON, DRAWN]),
         ("p1,p2,score1,score2,winner\na,b,1,1,b\na,b,2,1,", [LOST, WON]),
         ("p1;p2;score1;score2\na;b;1,5;1,25\na;b;999;1.000", [WON, LOST]),
@@ -46,6 +47,7 @@ def test_ways_to_write_a_result(read, table, ranks):
         "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in PLAIN.splitlines()),
         PLAIN.replace("Bo,2", ' "Bo",2'),
         PLAIN.replace("ñ", "n\u0303"),
+        PLAIN.replace("Cy Li", "Cy\xa0Li"),
         PLAIN.replace("2,1", "2.0,1e0"),
         json.dumps(
             [dict(zip(PLAIN.split("\n")[0].split(","), r.split(","), strict=True)) for r in PLAIN.split("\n")[1:3]]
@@ -127,6 +129,12 @@ def test_flags_name_other_columns(read):
     assert (match.teams, match.weight) == ((("a", "b"), ("c", "d")), None)
     with pytest.raises(Refusal, match="the roles are"):
         read(table, columns={"champion": "Champ"})
+
+
+@pytest.mark.parametrize("table", ["team,won,lost\na,10,3\n", "date,player,opponent,points\n2024-01-01,a,b,3\n"])
+def test_other_tables_are_not_taken_for_matches(read, table):
+    with pytest.raises(Refusal, match="--column"):
+        read(table)
 
 
 def test_doubles_golf_and_grounds(read):

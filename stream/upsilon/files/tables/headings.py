@@ -13,7 +13,7 @@ _WHO = "(team|player|side|fighter|competitor|club|user|model|name|p|t)"
 _NAME = "(team|player)?(name)?"
 _POINTS = "(scores?|goals|points|pts|runs|sets|games)"
 _MEMBER = "(player|p)?[1-9](name)?"
-_WINNER, _LOSER = "(winners?|winning|victor|won)", "(losers?|losing|lost)"
+_WINNER, _LOSER = "(winners?|winning|victor)", "(losers?|losing)"
 
 
 def _sides(mark: str, ground: str, colour: str, lone: str) -> str:
@@ -43,7 +43,7 @@ TWO_SIDES = {
     "second": _sides(*_SECOND, "opponent(name)?"),
     "first_score": _scores(*_FIRST, f"fthg hg {_POINTS}for"),
     "second_score": _scores(*_SECOND, f"ftag ag {_POINTS}against opponent{_POINTS}"),
-    "result": f"{_RESULT} {_WINNER}{_NAME} winnerid win",
+    "result": f"{_RESULT} {_WINNER}{_NAME} winnerid win won",
     "score": "score finalscore ft",
     "home": "home",
 }
@@ -90,7 +90,8 @@ def match_roles(headings: Sequence[str], given: Mapping[str, str]) -> Roles | No
     _check_roles(given, _MATCH_ROLES)
     roles = _assign(headings, TWO_SIDES, given)
     has_result = {"result", "score"} & roles.keys() or {"first_score", "second_score"} <= roles.keys()
-    if {"first", "second"} <= roles.keys() and has_result:
+    has_sides = {"first", "second"} <= roles.keys()
+    if has_sides and has_result:
         third = [heading for heading in headings if re.fullmatch(f"{_WHO}3(name)?", folded(heading))]
         if third and "first" not in given:
             raise Refusal(f"there is a column {third[0]!r}; say who is on which side, as in --column 'first=A+B'")
@@ -100,7 +101,8 @@ def match_roles(headings: Sequence[str], given: Mapping[str, str]) -> Roles | No
     roles = _assign(headings, PARTICIPANTS, given)
     if "match" in roles and "id" in roles and "id" not in given and folded(headings[roles["id"][0]]) == "id":
         del roles["id"]  # it numbers the rows
-    if "player" in roles and {"rank", "result", "score"} & roles.keys() and {"id", "match", "date"} & roles.keys():
+    is_grouped = {"id", "match"} & roles.keys() or ("date" in roles and not has_sides)
+    if "player" in roles and {"rank", "result", "score"} & roles.keys() and is_grouped:
         return roles
     return None
 

@@ -12,7 +12,7 @@ LAST_PLACE = 10**9
 
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
 _WITH_MARK = {
-    mark: re.compile(rf"[+-]?(\d*|\d{{1,3}}([{group} '’]\d{{3}})+)([{mark}]\d*)?([eE][+-]?\d+)?").fullmatch
+    mark: re.compile(rf"[+-]?(\d*|\d{{1,3}}([{group}\s'’]\d{{3}})+)([{mark}]\d*)?([eE][+-]?\d+)?").fullmatch
     for mark, group in (".,", ",.")
 }
 _FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], 1.0)

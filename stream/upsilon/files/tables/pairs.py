@@ -73,9 +73,10 @@ def _results(cells: Cells, sides: list[str], scores: np.ndarray) -> np.ndarray:
     """The first side's share. A result settles level scores, as a shoot-out does, but may not go against them."""
     by_score = (np.sign(scores[:, 0] - scores[:, 1]) + 1) / 2
     shares = by_score
-    if "result" in cells:
-        texts, codes = cells.texts("result", str.strip)
-        named = _side_named(cells, "result", sides)
+    role = next(role for role in ("result", "first_score", "score") if role in cells)
+    if role == "result" or (role == "score" and np.isnan(scores).all()):  # in chess a score is 1, 0.5 or 0
+        texts, codes = cells.texts(role, str.strip)
+        named = _side_named(cells, role, sides)
         unnamed = [texts[code] for code in np.flatnonzero(np.bincount(codes[named < 0], minlength=1)).tolist()]
         parse, stated = result_parser(unnamed, [cells.heading(side) for side in sides]), np.full(len(texts), np.nan)
         for code, text in enumerate(texts):
@@ -85,12 +86,11 @@ def _results(cells: Cells, sides: list[str], scores: np.ndarray) -> np.ndarray:
                 continue
             stated[code] = 1 - share if cells.options.lower_wins and SCORELINE(text) else share
         shares = np.where(named < 0, stated[codes], 1 - named)
-        cells.fault(np.isnan(shares) & (codes > 0), "is no result, such as W, D, L, 1-0 or the winner's name", "result")
+        cells.fault(np.isnan(shares) & (codes > 0), "is no result, such as W, D, L, 1-0 or the winner's name", role)
         cells.fault(
             (shares != by_score) & (shares >= 0) & (abs(by_score - 0.5) > 0), "goes against the scores", "result"
         )
         shares = np.where(np.isnan(shares), by_score, shares)
-    role = next(role for role in ("result", "score", "first_score") if role in cells)
     cells.fault(np.isnan(shares), "is not a score such as 3-1", role)
     return shares
 
