@@ -15,7 +15,7 @@ from upsilon.models.common.driver import kernel_for
 from upsilon.models.common.model import Model
 from upsilon.models.common.win import Q
 
-_HOME_VARIANCE, _SIZE_VARIANCE = 0.02, 1.0
+_HOME_VARIANCE, _SIZE_VARIANCE = 0.03, 1.0
 _MATCH_PRECISION = 0.2  # what a typical result adds
 _VARIANCES = slice(at.VARIANCE, at.VARIANCE + at.FILTERS)
 

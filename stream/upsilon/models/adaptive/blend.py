@@ -8,9 +8,9 @@ from upsilon.models.adaptive.results import centre, pair_weight
 from upsilon.models.common.compiled import inline
 from upsilon.models.common.game import Game
 
-_CONSENSUS = (0.15, 0.4, 0.15, 0.3)  # each filter's part in a new ladder's forecast
-_PRIOR = (0.11, 0.035, 0.19, 0.13, 0.9, 0.15, 2.0, 0.35, 0.18, 0.25, 0.3, 0.075, 0.11)  # each weight's variance
-_FORGETTING = 2e-5
+_CONSENSUS = (0.2, 0.45, 0.16, 0.19)  # each filter's part in a new ladder's forecast
+_PRIOR = (0.13, 0.04, 0.18, 0.11, 0.65, 0.15, 2.0, 0.36, 0.18, 0.25, 0.32, 0.08, 0.12)  # each weight's variance
+_FORGETTING = 2.3e-5
 _RACE_WORTH = 6.0  # more than for one player's filters, since every team in the race is a witness
 _FAR = 8.0  # features further apart than this count for less, so that no one match can swing the weights
 _MOST_WAITING, _MATCHES_PER_WAIT = 7, 500  # a prime, so as not to fall into step with a schedule

@@ -11,12 +11,12 @@ from upsilon.models.common.compiled import inline
 from upsilon.models.common.game import Game
 
 # Variances of the published, main, slow and fast filters. docs/adaptive.md says how these were chosen.
-PRIOR = (3.0, 0.46, 0.045, 3.0)
-PER_DAY = (9e-5, 7.5e-5, 8e-6, 2e-3)
-PER_MATCH = (1e-3, 8e-4, 6e-5, 2.5e-3)
+PRIOR = (3.0, 0.47, 0.044, 3.0)
+PER_DAY = (9e-5, 9e-5, 8.5e-6, 2.2e-3)
+PER_MATCH = (1e-3, 1e-3, 6e-5, 0.028)
 MOST_VARIANCE = 3.0
-FORM_PRIOR = 0.1
-_FORM_DAYS, _FORM_MATCHES = 180.0, 250.0
+FORM_PRIOR = 0.12
+_FORM_DAYS, _FORM_MATCHES = 220.0, 290.0
 _DOUBT = 1.2e-3  # the slow filter's variance grows by this much of its squared distance from the main one
 _MOST_STEP = 4.0
 _MOST_HIDDEN_WEIGHT = 2.0  # weight is the rating's business: one heavy match must not spoil the forecasts

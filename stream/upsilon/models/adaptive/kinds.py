@@ -6,8 +6,8 @@ from upsilon.models.adaptive.results import evidence_on
 from upsilon.models.common.compiled import inline
 from upsilon.models.common.game import Game
 
-_OFFSET_PRIOR, _OFFSET_HALVED_AFTER, _OFFSET_SETTLED_AFTER = 0.22, 25.0, 115.0
-_STAKES_PRECISION, _MOST_STAKES_PRECISION = 150.0, 1000.0
+_OFFSET_PRIOR, _OFFSET_HALVED_AFTER, _OFFSET_SETTLED_AFTER = 0.2, 26.0, 120.0
+_STAKES_PRECISION, _MOST_STAKES_PRECISION = 120.0, 1000.0
 
 
 @inline

@@ -16,7 +16,8 @@ STATE_SIZE = OFFSET + KINDS
 IN_FORM, HOME, SIZE, PRACTISED, EXPERIENCED, AGED, ACTIVE, RESTED, OPPOSED = range(FILTERS, FILTERS + 9)
 FEATURES = OPPOSED + 1
 PLAYERS, LEVEL = FEATURES, FEATURES + 1  # the sum of the shares played, and the main filter's mean skill
-STRENGTH, SPREAD, ODDS, GRADIENT, CURVATURE, TEAM_COLUMNS = range(FEATURES + 2, FEATURES + 32, BLEND + 1)
+# Each of these has a column for every filter and for the blend. SPREAD is the variance of STRENGTH.
+STRENGTH, SPREAD, ODDS, GRADIENT, CURVATURE, TEAM_COLUMNS = (LEVEL + 1 + i * (BLEND + 1) for i in range(6))
 
 # Entries of work. First, by filter: the variance of the gap between two teams, and how far it flattens the odds.
 GAP_VARIANCE, FLATTEN = 0, FILTERS

@@ -15,8 +15,8 @@ from upsilon.models.common.game import Game, outcome
 # DIRECTION is below 0 where the lower score usually wins. The last five are the moments of lead and size.
 _SEEN, _DIRECTION, _LOG_TYPICAL, _LEAD, _SIZE, _LEAD_LEAD, _LEAD_SIZE, _SIZE_SIZE = range(at.MARGINS, at.KIND_CODE)
 
-_MOST_SIZE = 4.3  # in typical margins; a size nears it smoothly, so a freak score is just a wide win
-_PRIOR_SLOPE, _PRIOR_MATCHES, _PRIOR_NOISE = 0.1, 35.0, 2.0
+_MOST_SIZE = 4.1  # in typical margins; a size nears it smoothly, so a freak score is just a wide win
+_PRIOR_SLOPE, _PRIOR_MATCHES, _PRIOR_NOISE = 0.14, 37.0, 2.4
 _LEAST_NOISE = 0.02
 _MEMORY, _TYPICAL_MEMORY, _DIRECTION_MEMORY = 5000.0, 500.0, 50.0
 _MISMATCH = 12.0  # past this lead the regression has no footing

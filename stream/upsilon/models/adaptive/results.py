@@ -8,7 +8,7 @@ from upsilon.models.common.compiled import inline
 from upsilon.models.common.game import Game, outcome
 
 _MOST_LOG_ODDS = 300.0
-_RACE_WORTH = 1.9  # a place among very many teams says as much as this many duels
+_RACE_WORTH = 2.8  # a place among very many teams says as much as this many duels
 
 
 @inline
