@@ -95,7 +95,7 @@ def test_agrees_with_choix_on_real_data(name):
                 scores.add_edge(winner, loser, weight=won + (0.5 if first == second else 1))
     fit = Fit(core_of(results_of(data_file(f"{name}.jsonl.gz"))))
     assert set(fit.results.names) == max(networkx.strongly_connected_components(scores), key=len)
-    expected = choix.ilsr_pairwise_dense(networkx.to_numpy_array(scores, fit.results.names), tol=1e-10)
+    expected = choix.ilsr_pairwise_dense(networkx.to_numpy_array(scores, fit.results.names), tol=1e-10, max_iter=1000)
     print(name, np.abs(fit.strengths - expected).max())
     assert fit.strengths == approx(expected, abs=1e-6)
 

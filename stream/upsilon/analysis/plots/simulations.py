@@ -52,7 +52,7 @@ def plot_crosstable(standings: Sequence[Standing], table: Crosstable) -> Figure:
         rounds = [check.rounds for check in standing.curve]
         deviation.plot(rounds, [check.deviation for check in standing.curve], label=literal(standing.model))
         order.plot(rounds, [check.spearman for check in standing.curve])
-    deviation.axhline(standings[0].floor, color=GUIDE, linewidth=1, label="the random component alone")
+    deviation.axhline(standings[0].floor, color=GUIDE, linewidth=1, label="floor")
     deviation.set(xscale="log", xlabel="rounds played", ylabel="deviation of expectancy from true chance")
     deviation.legend(frameon=False, loc="upper right")
     order.set(xscale="log", xlabel="rounds played", ylabel="Spearman's correlation with the true order")
