@@ -3,7 +3,7 @@ import gzip
 import io
 import json
 import random
-from datetime import date
+from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas as pd
@@ -96,6 +96,11 @@ def test_ladders_are_never_mixed(matches):
     assert ratings(matches, ladder="go") == {"bo": 1516, "cy": 1484}
 
 
+def test_a_bad_row_takes_no_other_with_it():
+    rows = json.dumps([{"winner": "ann", "loser": "ann"}, {"winner": "ann", "loser": "bo"}])
+    assert [row["rating"] for row in json.loads(run(rows, "--skip-bad-rows", "--json").stdout)] == [1516, 1484]
+
+
 def test_csv_output_and_lookalike_names():
     result = run("winner,loser\nAnn Lee,=cmd\nann  lee,bo\n", "--csv")
     assert [row["player"] for row in csv.DictReader(io.StringIO(result.stdout))] == [
@@ -121,6 +126,9 @@ def test_frames_and_dicts():
         pl.DataFrame(events),
     ):
         assert ratings(matches) == pytest.approx({"1": 1500 + change, "2": 1532 - change, "3": 1468})
+    stamped = pd.DataFrame(table).assign(date=pd.to_datetime(["2024-01-02 10:00", None]), winner=[["a", "b"], ["c"]])
+    played = {row["player"]: row["last_played"] for row in upsilon.rate(stamped)}
+    assert (played["b"], played["c"]) == (datetime(2024, 1, 2, 10, tzinfo=UTC), None)
     with pytest.raises(Refusal, match="line 3: loser is empty"):
         upsilon.rate([*rows, {"winner": "x"}])
     with pytest.warns(UserWarning, match="line 3"):

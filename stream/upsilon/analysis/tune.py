@@ -42,7 +42,7 @@ def tune(
     held = {option.partition("=")[0] for option in model.replace(" ", "").lower().partition(":")[2].split(",")}
     ranges = {name: bounds for name, bounds in given.tunable.items() if name not in held}
     if not ranges:
-        raise Refusal(f"{model} has no option left to tune")
+        raise Refusal(f"{model} has no option left to tune" if given.tunable else f"{given.name} needs no tuning")
     if stop < _FEWEST_MATCHES:
         raise Refusal(f"tuning needs {_FEWEST_MATCHES} matches before the scored ones, and there are {stop}")
 

@@ -13,7 +13,7 @@ from upsilon.files.opening import Block, joined
 
 # A table may start with a bracket too, as in "[Club] results".
 starts_as_json = re.compile(rb'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$|(?:[^\n]*\n){1,20}?(\{"|\[\s*\{\s*")').match
-_STARTS_AS_DOCUMENT = re.compile(rb'\s*([/#`].*\s*)?(\[\s*[{\]]|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)').match
+_STARTS_AS_DOCUMENT = re.compile(rb'\s*([/#`].*+\s*)?(\[\s*[{\]]|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)').match
 _decode_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _decode_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode

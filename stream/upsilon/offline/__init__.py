@@ -44,26 +44,20 @@ def read_history(
     def new_checker() -> Checker:
         return Checker(options, default_ladder(source) or _UNNAMED)
 
-    opened = open_matches(source, options)
-    history, problems = None, list[Problem]()
+    opened, quick = open_matches(source, options), None
     if isinstance(opened, MatchTable):
         from upsilon.offline.columns import history_of_sheet
 
-        history = history_of_sheet(opened.sheet, new_checker, options.ladder, model)
-        problems += opened.problems if history else []
-    if not history:
-        history = _gather(check_all(opened, new_checker()), options.ladder, model, problems, advance)
+        if quick := history_of_sheet(opened.sheet, new_checker, options.ladder, model):
+            quick[1].extend(opened.problems)
+    history, problems = quick or _gather(check_all(opened, new_checker()), options.ladder, model, advance)
     return history, sorted(problems + [Problem(line, str(refusal)) for line, refusal in history.refused])
 
 
 def _gather(
-    chunks: Iterable[Chunk],
-    wanted: str | None,
-    model: str | None,
-    problems: list[Problem],
-    advance: Callable[[int], None],
-) -> History:
-    builder, ladders = HistoryBuilder(), set[str]()
+    chunks: Iterable[Chunk], wanted: str | None, model: str | None, advance: Callable[[int], None]
+) -> tuple[History, list[Problem]]:
+    builder, ladders, problems = HistoryBuilder(), set[str](), list[Problem]()
     for chunk in chunks:
         flat, lines = chunk.flat, chunk.lines
         ladders |= chunk.ladders
@@ -82,4 +76,4 @@ def _gather(
     if ladders and (wanted not in ladders if wanted else len(ladders) > 1):
         listed = ", ".join(map(repr, sorted(ladders)[:20])) + (", ..." if len(ladders) > 20 else "")
         raise Refusal(f"choose one of the file's ladders with --ladder: {listed}")
-    return replace(builder.finish(model), ladder=wanted or min(ladders, default=None))
+    return replace(builder.finish(model), ladder=wanted or min(ladders, default=None)), problems

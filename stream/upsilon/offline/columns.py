@@ -10,28 +10,40 @@ from upsilon.analysis.history import History, LateIds, names_in, screened
 from upsilon.analysis.numbering import hashes_of
 from upsilon.errors import Refusal
 from upsilon.events import check_ids
-from upsilon.files.chunks import Checker, Chunk
+from upsilon.files.chunks import Checker, Chunk, Problem
 from upsilon.files.matches import MatchTable, check_all
 from upsilon.files.tables.sheet import Sheet
 from upsilon.ladder.batch import arrange
 from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code, starts
 
 _PART_MATCHES = 32_768
+_MOST_ROUNDS = 4
 
 
 def history_of_sheet(
-    sheet: Sheet, new_checker: Callable[[], Checker], wanted: str | None, model: str | None
-) -> History | None:
-    """None unless every match meets the rules, all are of one ladder, and all or none have ids."""
+    whole: Sheet, new_checker: Callable[[], Checker], wanted: str | None, model: str | None
+) -> tuple[History, list[Problem]] | None:
+    """The rules are those of any file, put to a few witnesses and to each distinct name.
+
+    None where that cannot settle it: with many kinds of bad match, several ladders, or ids for only some rows.
+    """
 
     def checked(part: Sheet) -> list[Chunk]:
         return list(check_all(MatchTable(part, [], 0), new_checker()))
 
-    if not len(sheet) or (sheet.ids is not None and (sheet.ids == "").any()):
-        return None
-    sample = checked(sheet.witnesses())
+    sheet, problems = whole, list[Problem]()
+    for _ in range(_MOST_ROUNDS):
+        if not len(sheet) or (sheet.ids is not None and (sheet.ids == "").any()):
+            return None
+        sample = checked(sheet.witnesses())
+        if not (found := [problem for chunk in sample for problem in chunk.problems]):
+            break
+        bad = np.isin(sheet.lines, [problem.line for problem in found])
+        if bad.sum() > len(found):  # a JSON array may hold many rows on one line
+            return None
+        sheet, problems = sheet.take(np.flatnonzero(~bad)), problems + found
     ladders = {ladder for chunk in sample for ladder in chunk.ladders}
-    if any(chunk.problems for chunk in sample) or len(ladders | {wanted or min(ladders)}) > 1:
+    if found or len(ladders | {wanted or min(ladders)}) > 1:
         return None
     table, fingerprints = _tabulate(sheet)
     names = names_in(table, sheet.names)
@@ -43,13 +55,13 @@ def history_of_sheet(
     except Refusal:
         return None
     if given is None:  # generated ids never repeat
-        ids = LateIds(lambda: [match_id for chunk in checked(sheet) for match_id in chunk.flat.ids])
+        ids = LateIds(lambda: [match_id for chunk in checked(whole) for match_id in chunk.flat.ids])
         hashes = np.arange(len(sheet))
     else:
         ids, hashes = LateIds(given.to_list), hashes_of(given.str.join("\n").item())
     kinds = {kind_code(kind): kind for kind in sheet.kinds.texts[1:]}
     history = screened(History(ids, names, kinds, table), fingerprints, hashes, sheet.lines.item, model)
-    return replace(history, ladder=ladders.pop())
+    return replace(history, ladder=ladders.pop()), problems
 
 
 def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:

@@ -81,6 +81,8 @@ def test_what_is_in_doubt_needs_a_flag(read):
         read(dates + "13/01/2024,a,b\n01/13/2024,a,b\n")
     for how, month in (("day-first", 2), ("month-first", 1), ("%d/%m/%Y", 2)):
         assert read(dates, dates=how).matches[1].at.month == month
+    with pytest.raises(Refusal, match="--dates takes"):
+        read(dates, dates="%d/%d/%Y")
     numbers = "p1;p2;score1;score2\na;b;1.234;5\n"
     with pytest.raises(Refusal, match=r"line 2.*--decimal"):
         read(numbers)

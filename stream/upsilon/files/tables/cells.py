@@ -17,6 +17,7 @@ from upsilon.files.tables.grid import LIST_SEPARATOR, Grid
 from upsilon.files.tables.numbers import flag, number_parser
 
 Parser = Callable[[str], float]
+_LONGEST_VALUE = 200  # no date or number is longer, and patterns can be slow to fail on long text
 
 
 class Coded(NamedTuple):
@@ -105,6 +106,8 @@ class Cells:
         values, unread = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
         for code in range(1, len(texts)):
             try:
+                if len(texts[code]) > _LONGEST_VALUE:
+                    raise ValueError
                 values[code] = parse(texts[code])
             except (ValueError, OverflowError):
                 unread[code] = True

@@ -30,7 +30,8 @@ class Doubt(Refusal):
 def date_parser(texts: Sequence[str], how: str | None) -> Callable[[str], float]:
     """A function from any of these cells to epoch seconds. It raises ValueError for what is no date."""
     if how is not None and how not in _ORDERS:
-        if "%" not in how:
+        fields = re.findall("%[^%]", how)
+        if not fields or len(set(fields)) < len(fields):
             raise Refusal(f"--dates takes day-first, month-first, or a format such as %d.%m.%Y, and not {how!r}")
         return lambda text: _seconds(datetime.strptime(text, how))
     day_first = how == "day-first" if how else _is_day_first(texts)
