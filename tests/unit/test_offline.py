@@ -126,6 +126,8 @@ def test_frames_and_dicts():
         pl.DataFrame(events),
     ):
         assert ratings(matches) == pytest.approx({"1": 1500 + change, "2": 1532 - change, "3": 1468})
+    arrays = pd.DataFrame(events).assign(at=pd.Timestamp("2024-01-02", tz="UTC"), ranks=[np.array([1, 2])] * 2)
+    assert upsilon.rate(arrays)[0]["last_played"] == datetime(2024, 1, 2, tzinfo=UTC)
     stamped = pd.DataFrame(table).assign(date=pd.to_datetime(["2024-01-02 10:00", None]), winner=[["a", "b"], ["c"]])
     played = {row["player"]: row["last_played"] for row in upsilon.rate(stamped)}
     assert (played["b"], played["c"]) == (datetime(2024, 1, 2, 10, tzinfo=UTC), None)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -19,6 +20,7 @@ from upsilon.models import parse_model
 from upsilon.models.common.table import MATCH, SEAT, TEAM, Table
 from upsilon.rules import Rules
 
+_SEATS_A_ROUND = 100_000
 _COLUMN_TYPES = (MATCH, TEAM, SEAT, np.dtype(np.uint32), np.dtype(np.uint64))
 
 
@@ -62,7 +64,11 @@ class HistoryBuilder:
     """Takes the checked matches of one ladder, some thousands at a time."""
 
     def __init__(self) -> None:
-        self._players = Numbering()
+        # Players are numbered on another core. Until the end, a seat holds its name's place in its round.
+        self._players, self._thread = Numbering(), ThreadPoolExecutor(1)
+        self._rounds: list[Future[np.ndarray]] = []
+        self._waiting: list[bytes] = []
+        self._waiting_seats = 0
         self._kinds: dict[int, str] = {}
         # These grow in place, so that no second copy is ever held.
         self._columns = [bytearray() for _ in _COLUMN_TYPES]
@@ -72,7 +78,11 @@ class HistoryBuilder:
 
     def add(self, flat: Flat, lines: Sequence[int]) -> None:
         batch = tabulate(flat)
-        batch.table.seats["player"] = self._players.numbers(flat.name_bytes)[batch.table.seats["player"]]
+        batch.table.seats["player"] += self._waiting_seats
+        self._waiting_seats += len(batch.names)
+        self._waiting.append(flat.name_bytes)
+        if self._waiting_seats > _SEATS_A_ROUND:
+            self._number_waiting()
         self._ids.append("\n".join(batch.ids))
         for column, part in zip(
             self._columns, (*batch.table, batch.fingerprints, hashes_of(self._ids[-1])), strict=True
@@ -85,10 +95,19 @@ class HistoryBuilder:
     def finish(self, model: str | None = None) -> History:
         """Matches too heavy for `model` are refused, as on a ladder that publishes it."""
         matches, teams, seats, fingerprints, hashes = map(np.frombuffer, self._columns, _COLUMN_TYPES)
-        texts = self._ids
+        self._number_waiting()
+        self._thread.shutdown()
+        players, texts = seats["player"], self._ids
+        for numbers in map(Future.result, self._rounds):
+            players[: len(numbers)] = numbers[players[: len(numbers)]]
+            players = players[len(numbers) :]
         ids = LateIds(lambda: "\n".join(filter(None, texts)).split("\n") if any(texts) else [])
         history = History(ids, self._players.texts(), self._kinds, Table(matches, teams, seats))
         return screened(history, fingerprints, hashes, self._line_of, model)
+
+    def _number_waiting(self) -> None:
+        self._rounds.append(self._thread.submit(self._players.numbers, b"\n".join(filter(None, self._waiting))))
+        self._waiting, self._waiting_seats = [], 0
 
     def _line_of(self, index: int) -> int:
         part = bisect_right(self._starts, index) - 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import chain, islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
@@ -132,13 +133,22 @@ def _listed(column: Any) -> list[Any]:
     return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
 
 
+def _plain(value: Any) -> Any:
+    """pandas' times, and NumPy's arrays and numbers."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a match cannot hold a {type(value).__name__}")
+    return value.tolist()
+
+
 def _as_json(rows: Iterator[Any]) -> Iterator[Records]:
     line = 1
     while batch := list(islice(rows, CHUNK_MATCHES)):
         payloads = []
         for row in batch:
             try:
-                payloads.append(dumps(row))
+                payloads.append(dumps(msgspec.to_builtins(row, enc_hook=_plain)))
             except TypeError as error:
                 raise Refusal(f"line {line + len(payloads)}: {error}") from None
         yield Records(payloads, range(line, line := line + len(batch)), 0)

@@ -1,6 +1,8 @@
 """The quick way from a table to a history, with no Python object for each row."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -68,9 +70,10 @@ def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:
     table = Table(np.empty(len(sheet), MATCH), np.empty(len(sheet.sizes), TEAM), np.empty(len(sheet.players), SEAT))
     first_team, first_seat = starts(sheet.team_counts), starts(sheet.sizes)
     # A line's end in a name is refused later, and must not shift the lines now.
-    names, fingerprints = pl.Series(sheet.names).str.replace_all("\n", " "), []
+    names = pl.Series(sheet.names).str.replace_all("\n", " ")
     kind_codes = np.array(list(map(kind_code, sheet.kinds.texts)))
-    for start in range(0, len(sheet), _PART_MATCHES):
+
+    def fill(start: int) -> np.ndarray:
         rows = slice(start, min(start + _PART_MATCHES, len(sheet)))
         teams = slice(first_team[rows.start], first_team[rows.stop])
         seats = slice(first_seat[teams.start], first_seat[teams.stop])
@@ -78,9 +81,12 @@ def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:
         matches["teams"], matches["home"], matches["at"] = sheet.team_counts[rows], sheet.homes[rows], sheet.at[rows]
         matches["kind"] = kind_codes[sheet.kinds.codes[rows]]
         matches["weight"] = np.nan_to_num(sheet.weights[rows], nan=1)
-        text = np.frombuffer(names.gather(players).str.join("\n").item().encode(), np.uint8)
+        text = np.frombuffer(names.clone().gather(players).str.join("\n").item().encode(), np.uint8)
         by_team = sheet.sizes[teams].astype(np.int64), sheet.ranks[teams].astype(float), sheet.scores[teams].copy()
         by_seat = sheet.shares[seats].copy(), sheet.left[seats].astype(float)
-        fingerprints.append(arrange(text, *by_team, *by_seat, matches, table.teams[teams], table.seats[seats]))
+        fingerprints = arrange(text, *by_team, *by_seat, matches, table.teams[teams], table.seats[seats])
         table.seats["player"][seats] = players[table.seats["player"][seats]]
-    return table, np.concatenate(fingerprints)
+        return fingerprints
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return table, np.concatenate(list(threads.map(fill, range(0, len(sheet), _PART_MATCHES))))

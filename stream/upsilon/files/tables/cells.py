@@ -97,6 +97,8 @@ class Cells:
         return ids.scatter(untidy, list(map(self._tidy, ids.gather(untidy)))) if len(untidy) else ids
 
     def parsed(self, role: str, parser_for: Callable[[Sequence[str]], Parser], complaint: str) -> np.ndarray:
+        if role not in self:
+            return np.broadcast_to(np.nan, self.count)
         texts, codes = self.texts(role, str.strip)
         try:
             parse = parser_for(texts[1:])
@@ -147,7 +149,7 @@ class Cells:
 
 def _members(texts: list[str], codes: np.ndarray, separator: str) -> tuple[list[str], np.ndarray, np.ndarray]:
     if separator not in (joined := "\n".join(texts)) and LIST_SEPARATOR not in joined:
-        return texts[1:], codes[codes > 0] - 1, (codes > 0).astype(np.int64)
+        return texts[1:], codes[codes > 0] - 1, (codes > 0).astype(np.int32)
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     parts = (text.replace(separator, LIST_SEPARATOR).split(LIST_SEPARATOR) for text in texts)
     teams = [[numbers[name] for name in map(str.strip, team) if name] for team in parts]

@@ -78,11 +78,12 @@ class Sheet:
 
         They hold the extremes of each number, each kind and ladder, and every crowd and repeated player.
         """
-        team_owners = np.repeat(np.arange(len(self)), self.team_counts)
+        itself = np.arange(len(self), dtype=np.int32)
+        team_owners = np.repeat(itself, self.team_counts)
         seat_owners = np.repeat(team_owners, self.sizes)
         chosen = np.bincount(seat_owners) > _CROWD
         for owners, columns in (
-            (np.arange(len(self)), (self.at, self.weights, self.team_counts)),
+            (itself, (self.at, self.weights, self.team_counts)),
             (team_owners, (self.sizes, self.ranks, self.scores)),
             (seat_owners, (self.shares,)),
         ):
@@ -94,7 +95,7 @@ class Sheet:
         if len(self.players) == 2 * len(self):
             chosen |= self.players[::2] == self.players[1::2]
         else:
-            seats = np.sort(seat_owners * len(self.names) + self.players)
+            seats = np.sort(seat_owners.astype(np.int64) * len(self.names) + self.players)
             chosen[seats[1:][seats[1:] == seats[:-1]] // len(self.names)] = True
         return self.take(np.flatnonzero(chosen))
 
