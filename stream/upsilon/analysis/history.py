@@ -97,12 +97,13 @@ class HistoryBuilder:
         matches, teams, seats, fingerprints, hashes = map(np.frombuffer, self._columns, _COLUMN_TYPES)
         self._number_waiting()
         self._thread.shutdown()
-        players, texts = seats["player"], self._ids
+        table, texts = Table(matches, teams, seats), self._ids
+        players = table.seats["player"]
         for numbers in map(Future.result, self._rounds):
             players[: len(numbers)] = numbers[players[: len(numbers)]]
             players = players[len(numbers) :]
         ids = LateIds(lambda: "\n".join(filter(None, texts)).split("\n") if any(texts) else [])
-        history = History(ids, self._players.texts(), self._kinds, Table(matches, teams, seats))
+        history = History(ids, self._players.texts(), self._kinds, table)
         return screened(history, fingerprints, hashes, self._line_of, model)
 
     def _number_waiting(self) -> None:
