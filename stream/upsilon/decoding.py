@@ -7,7 +7,7 @@ import msgspec
 
 from upsilon.actions import Action
 from upsilon.errors import Refusal
-from upsilon.events import MAX_EVENT_BYTES, Match
+from upsilon.events import MAX_EVENT_BYTES, Match, check_ladder_name
 
 _BOM = b"\xef\xbb\xbf"
 _REGISTRY_FRAME = 5  # a zero byte, then the schema's id
@@ -47,6 +47,31 @@ def decode_event(value: bytes | None, headers: Sequence[tuple[str, bytes]] = ())
         raise Refusal(str(error)[:500]) from None
     except _UNREADABLE as error:
         raise Refusal(f"the event is not JSON: {error}", "not_json") from None
+
+
+def decode_matches(values: Sequence[bytes], first: int | None = 0) -> list[Match]:
+    """For publishing. A Refusal says which match it was, counting from `first`; with None, it was sent alone."""
+    matches = decode_plain_matches(values) or []
+    index = 0
+    try:
+        for index in range(len(matches), len(values)):
+            if not isinstance(event := decode_event(values[index]), Match):
+                raise Refusal(f"only matches may be published; {event.verb} is an operator's action")
+            matches.append(event)
+        ladders = [match.ladder for match in matches]
+        for ladder in dict.fromkeys(ladders):
+            try:
+                check_ladder_name(ladder)
+            except Refusal:
+                index = ladders.index(ladder)
+                raise
+    except Refusal as refusal:
+        raise refusal_of_match(refusal, index, first) from None
+    return matches
+
+
+def refusal_of_match(refusal: Refusal, index: int, first: int | None = 0) -> Refusal:
+    return refusal if first is None else Refusal(f"match {first + index}: {refusal}", refusal.reason)
 
 
 def ladder_named_in(value: bytes | None) -> str | None:

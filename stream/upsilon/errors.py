@@ -12,6 +12,9 @@ class Refusal(UpsilonError, ValueError):
         super().__init__(detail)
         self.reason = reason
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Refusal, (str(self), self.reason)  # keeps the reason on the way back from a helper process
+
 
 class NotFound(UpsilonError, LookupError):
     """No such ladder, player, match or season."""

@@ -66,6 +66,10 @@ def nobody(_name: str) -> bool:
     return False
 
 
+def anybody(_name: str) -> bool:
+    return True
+
+
 def epoch_seconds(at: datetime | float) -> float:
     if isinstance(at, datetime):
         return at.timestamp()
@@ -124,22 +128,20 @@ def flatten(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody
 def sift(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody) -> tuple[Flat, dict[int, Refusal]]:
     """The good matches, and why each other one was refused, by its index."""
     refused: dict[int, Refusal] = {}
-
-    def search(start: int, stop: int) -> Flat | None:
+    suspects = [(0, len(matches))]
+    while suspects:
+        start, stop = suspects.pop()
         try:
-            return flatten(matches[start:stop], may_repeat)
+            flat = flatten(matches[start:stop], may_repeat)
         except Refusal as refusal:
             if stop - start == 1:
                 refused[start] = refusal.with_traceback(None)
-                return None
-        step = -(-(stop - start) // 16)
-        for part in range(start, stop, step):
-            search(part, min(part + step, stop))
-        return None
-
-    flat = search(0, len(matches))
-    del search  # it refers to itself, and so would keep the matches alive until the collector came
-    return flat or flatten([match for i, match in enumerate(matches) if i not in refused], may_repeat), refused
+            else:
+                step = -(-(stop - start) // 16)
+                suspects += [(part, min(part + step, stop)) for part in reversed(range(start, stop, step))]
+    if refused:
+        flat = flatten([match for i, match in enumerate(matches) if i not in refused], may_repeat)
+    return flat, refused
 
 
 def _check_lineups(lineups: list[Teams], names: list[str], may_repeat: Callable[[str], bool]) -> None:

@@ -1,5 +1,8 @@
 """A ladder's settings: its models, and its policies."""
 
+import fnmatch
+import re
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import msgspec
@@ -16,6 +19,11 @@ Days = Annotated[float, Meta(ge=0, le=36_500)]
 Spec = Annotated[str, Meta(min_length=1, max_length=500)]
 Label = Annotated[str, Meta(min_length=1, max_length=256)]
 Factor = Annotated[float, Meta(ge=0, le=100)]
+
+
+def pattern_matcher(pattern: str) -> Callable[[str], object]:
+    """Only * and ? are wild: brackets, as in "[BOT] Ann", stay text."""
+    return re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
 
 
 class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

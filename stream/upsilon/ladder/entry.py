@@ -1,6 +1,7 @@
 """The ledger's entries. Every change to a published rating has a position, and an entry holds a run of them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cramjam
 import msgspec
@@ -22,7 +23,6 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     position: int  # of the first change
     cause: str
     ids: str  # of the matches, a line each; or of the operator's action
-    start: float  # what a centred rating of 0 was shown as
     seats: bytes = b""
     changes: bytes = b""
     matches: bytes = b""
@@ -39,6 +39,12 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
     def table(self) -> Table:
         return join_tables([self])
+
+    def players(self) -> np.ndarray:
+        return np.frombuffer(self.seats, SEAT)["player"]
+
+    def match_ids(self) -> list[str]:
+        return self.ids.split("\n") if self.matches else []
 
     def change_rows(self) -> np.ndarray:
         return np.frombuffer(self.changes, CHANGE)
@@ -61,3 +67,8 @@ def pack_entry(entry: Entry) -> bytes:
 
 def unpack_entry(packed: bytes) -> Entry:
     return _decode(cramjam.lz4.decompress_block(packed))
+
+
+class NamedEntry(NamedTuple):
+    entry: Entry
+    names: Sequence[str | None]  # by seat; None for a player who is no longer there

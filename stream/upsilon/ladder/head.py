@@ -21,11 +21,8 @@ class Head(msgspec.Struct):
     rules: Rules = Rules()
     first_rules: Rules = Rules()  # what a replay from the very start begins with
     position: int = 0  # of the latest change in the ledger
-    trimmed: int = 0  # positions up to this have left the ledger
     recorded: int = 0  # matches ever written to the ledger
     matches: int = 0  # those of them that count
-    duplicates: int = 0
-    rejected: int = 0
     numbers: int = 0  # player numbers given out
     players: int = 0
     ranked: int = 0

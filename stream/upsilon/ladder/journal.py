@@ -4,20 +4,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from upsilon.ladder.entry import Entry
+from upsilon.ladder.amendments import Amendment
+from upsilon.ladder.entry import NamedEntry
 
 
 @dataclass(slots=True)
 class Journal:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[NamedEntry] = field(default_factory=list)
     touched: list[np.ndarray] = field(default_factory=list)  # slots whose rows may have changed
+    born: list[np.ndarray] = field(default_factory=list)  # slots whose names are new
+    ids: list[str] = field(default_factory=list)
+    receipts: list[bytes] = field(default_factory=list)  # for each of `ids`
     # By checkpoint: its packed head, if it began here, and rows as they stood when it began.
     checkpoint_heads: dict[int, bytes] = field(default_factory=dict)
     checkpoint_rows: dict[int, list[bytes]] = field(default_factory=dict)
-    ids: list[str] = field(default_factory=list)
-    receipts: list[bytes] = field(default_factory=list)  # for each of `ids`
-    born: list[np.ndarray] = field(default_factory=list)  # slots whose names are new
     dropped_names: list[str] = field(default_factory=list)
     dropped_numbers: list[int] = field(default_factory=list)
-    amendments: dict[int, bytes] = field(default_factory=dict)
-    seasons: dict[int, bytes] = field(default_factory=dict)
+    amendments: dict[int, Amendment] = field(default_factory=dict)
+    seasons: dict[int, np.ndarray] = field(default_factory=dict)  # final boards, as rows of STANDING

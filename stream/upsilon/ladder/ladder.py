@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Generic, Self
 
-import msgspec
 import numpy as np
 
 from upsilon.ladder.attendance import attend, tick
@@ -37,8 +36,11 @@ def lay_out(head: Head) -> dict[str, Track]:
 class Ladder(Generic[Key]):
     """The roster must already hold every stored player whom a call concerns; anyone else is taken to be new."""
 
+    governed = True  # whether policies act on the published track
+
     def __init__(self, head: Head, journal: Journal | None = None) -> None:
         self.head, self.journal = head, journal
+        self.complete = head.players == 0  # whether the roster holds every player
         self.follow_rules()
         self.roster: Roster[Key] = Roster(len(self.newcomer))
 
@@ -140,7 +142,7 @@ class Ladder(Generic[Key]):
         idle, games, previous = attend(*table, clock, self.roster.people, head.position)
         rated = {}
         for spec, track in self.tracks.items():
-            published = track is self.published
+            published = track is self.published and self.governed
             weights = self.policies.weights(table) if published else None
             rated[spec] = track.rate(
                 table, self.roster.rows, idle, games, self.policies.of(published), weights, with_pairs
@@ -163,9 +165,6 @@ class Ladder(Generic[Key]):
         self.roster.people["flags"][slots] = people["flags"] & ~np.uint16(RANKED) | now
         self.head.ranked += int(np.count_nonzero(now)) - int(np.count_nonzero(was))
         return was
-
-    def copy_head(self) -> Head:
-        return msgspec.msgpack.decode(self.packed_head(), type=Head)
 
 
 def distinct(slots: np.ndarray) -> np.ndarray:

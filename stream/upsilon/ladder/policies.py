@@ -1,7 +1,5 @@
 """A ladder's rules in the forms that rating needs."""
 
-import fnmatch
-import re
 from collections.abc import Sequence
 
 import msgspec
@@ -12,7 +10,7 @@ from upsilon.ladder.row import FIXED, GONE, HIDDEN, SEEDED
 from upsilon.models import parse_model
 from upsilon.models.common.policy import NO_POLICY
 from upsilon.models.common.table import DAY, MICRO, Table, kind_code, starts
-from upsilon.rules import MAX_TRACKS, Rules
+from upsilon.rules import MAX_TRACKS, Rules, pattern_matcher
 
 
 def sound(rules: Rules) -> Rules:
@@ -44,11 +42,7 @@ class Policies:
         self._policy = np.array(
             [floor, provisional, rules.provisional_factor, rules.leavers_lose, rules.leaver_relief, 1]
         )
-        # Only * and ? are wild: brackets, as in "[BOT] Ann", stay text.
-        self._fixed = [
-            (re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match, rating - rules.start)
-            for pattern, rating in rules.fixed.items()
-        ]
+        self._fixed = [(pattern_matcher(pattern), rating - rules.start) for pattern, rating in rules.fixed.items()]
 
     def of(self, published: bool) -> np.ndarray:
         return self._policy if published else NO_POLICY

@@ -16,8 +16,7 @@ class Roster(Generic[Key]):
     """Gives each key a slot in `rows`. Keys are player ids, or player numbers in a replay."""
 
     def __init__(self, words: int) -> None:
-        self._next_slot = count().__next__
-        self.slot: defaultdict[Key, int] = defaultdict(self._next_slot)
+        self.slot: defaultdict[Key, int] = defaultdict(count().__next__)
         self.keys: list[Key] = []
         self.replace_rows(np.zeros((16, words), np.int64))
 
@@ -30,9 +29,9 @@ class Roster(Generic[Key]):
 
     def slots(self, keys: Sequence[Key]) -> np.ndarray:
         """Unknown keys get the next slots in order, whose rows the caller must fill."""
-        known = len(self.keys)
+        known, reachable = len(self.keys), len(self.slot)
         slots = np.fromiter(map(self.slot.__getitem__, keys), np.int64, len(keys))
-        if len(self.slot) > known:
+        if len(self.slot) > reachable:
             self.keys += dict.fromkeys([keys[index] for index in np.flatnonzero(slots >= known).tolist()])
             if len(self.keys) > len(self.rows):
                 # Untouched pages of zeros take no memory, so doubling is cheap.
@@ -44,6 +43,12 @@ class Roster(Generic[Key]):
     def missing(self, keys: Sequence[Key]) -> list[Key]:
         slot = self.slot
         return list(dict.fromkeys([key for key in keys if key not in slot]))
+
+    def rekey(self, slot: int, key: Key | None) -> None:
+        """With None, the slot stays behind, unreachable."""
+        del self.slot[self.keys[slot]]
+        if key is not None:
+            self.slot[key], self.keys[slot] = slot, key
 
     def put(self, keys: Sequence[Key], rows: np.ndarray) -> None:
         slots = self.slots(keys)

@@ -24,3 +24,6 @@ HIDDEN = 2  # taken off it by an operator
 FIXED = 4  # a bot or guest
 SEEDED = 8  # given a rating by an operator, so counts even with no match
 GONE = 16  # erased, or merged into another; such a row is never stored
+
+# A line of a past season's leaderboard.
+STANDING = np.dtype([("number", "<u4"), ("rank", "<u4"), ("matches", "<u4"), ("rating", "<i8")])

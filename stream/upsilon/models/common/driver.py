@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from upsilon.models.common.change import BY_MODEL
-from upsilon.models.common.compiled import inline, kernel
+from upsilon.models.common.compiled import inline, int64, kernel
 from upsilon.models.common.game import Game, outcome
 from upsilon.models.common.policy import BOTS, LEAVERS, apply_policies, hold_fixed
 from upsilon.models.common.scoring import learn_draws, score_match, score_pair
@@ -85,7 +85,7 @@ def _store_players(
             row = player["player"]
             is_fixed = run.policy[BOTS] != 0 and not math.isnan(player["fixed"])
             before = run.rows[row, run.column]
-            rated_as = np.int64(np.rint(player["fixed"] * MICRO)) if is_fixed else before
+            rated_as = int64(np.rint(player["fixed"] * MICRO)) if is_fixed else before
             record["before"], record["change"] = before, game.rating[seat] - rated_as
             record["policy"], record["why"] = 0, 0
             run.books[BY_MODEL] += record["change"]
@@ -151,7 +151,7 @@ def _with_imports(modules: set[str]) -> set[str]:
 def _most_pairs(matches: np.ndarray) -> int:
     most = 2
     for i in range(len(matches)):
-        most = max(most, np.int64(matches[i]["teams"]))
+        most = max(most, int64(matches[i]["teams"]))
     return most * (most - 1) // 2
 
 
@@ -190,10 +190,8 @@ def _drive(
     learning = len(run.changes) > 0
     for index in range(len(run.matches)):
         match = run.matches[index]
-        count = np.int64(match["teams"])
-        game = Game(
-            count, blank.first, np.int64(match["home"]), np.int64(match["kind"]), run.weights[index], *blank[5:]
-        )  # type: ignore[arg-type]
+        count = int64(match["teams"])
+        game = Game(count, blank.first, int64(match["home"]), int64(match["kind"]), run.weights[index], *blank[5:])
         for team in range(count):
             game.first[team + 1] = game.first[team] + run.teams[first_team + team]["size"]
         trials = _find_leavers(game, run, first_seat, trial_of) if learning else 0

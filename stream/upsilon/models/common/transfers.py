@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from upsilon.models.common.compiled import inline
+from upsilon.models.common.compiled import inline, int64
 from upsilon.models.common.game import Game
 from upsilon.models.common.table import MICRO
 
@@ -19,7 +19,7 @@ def sum_teams(game: Game, ratings: np.ndarray) -> None:
         for seat in range(game.first[team], game.first[team + 1]):
             size += game.share[seat]
             weighted += game.share[seat] * ratings[seat]
-            exact += np.int64(ratings[seat])
+            exact += int64(ratings[seat])
         game.team_work[team, SIZE] = size
         game.team_work[team, WEIGHTED_SUM] = weighted
         game.team_work[team, SUBSTITUTES] = size != game.first[team + 1] - game.first[team]
@@ -40,7 +40,7 @@ def mean_gap(game: Game, a: int, b: int) -> float:
 def transfer(game: Game, a: int, b: int, points: float) -> None:
     """Moves the gap between the two teams' means as a duel's change of `points` would."""
     size_a, size_b = game.team_work[a, SIZE], game.team_work[b, SIZE]
-    amount = np.int64(np.rint(MICRO * 2 * size_a * size_b / ((size_a + size_b) * (game.teams - 1)) * points))
+    amount = int64(np.rint(MICRO * 2 * size_a * size_b / ((size_a + size_b) * (game.teams - 1)) * points))
     game.tally[a, _TOTAL] += amount
     game.tally[b, _TOTAL] -= amount
 
