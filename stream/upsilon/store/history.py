@@ -1,0 +1,113 @@
+"""Reading the ledger for users: a player's changes, single matches, and pages of either."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from upsilon.answers import Change, RatedMatch
+from upsilon.ladder.amendments import Amendment, Corrected, Merged, Overlay
+from upsilon.ladder.entry import Entry, NamedEntry, unpack_entry
+from upsilon.ladder.explaining import Explained, as_event
+from upsilon.ladder.receipts import position_in
+from upsilon.store.keys import Key
+from upsilon.store.reader import Reader
+
+_CHANGES_A_PAGE = 1000
+
+
+class History:
+    def __init__(self, reader: Reader, ladder: str, start: float) -> None:
+        self._reader, self._ladder, self._start = reader, ladder, start
+
+    async def _explain(self, entries: Sequence[Entry]) -> list[Explained]:
+        return [Explained(named, self._start) for named in await self._reader.named(entries)]
+
+    async def _around(self, entry: Entry, position: int) -> tuple[Explained, int]:
+        """The entry with only the names that one change needs, and the change's seat."""
+        names: list[str | None] = [None] * len(entry.players())
+        explained, seat = Explained(NamedEntry(entry, names), self._start), position - entry.position
+        seats = explained.seats_of(explained.match_of(seat)) if explained.ids else range(seat, seat + 1)
+        names[seats.start : seats.stop] = await self._reader.names(entry.players()[seats.start : seats.stop].tolist())
+        return explained, seat
+
+    async def of_player(self, number: int, position: int, limit: int) -> tuple[list[Change], int | None]:
+        """Follows a player's chain back from a position. Also returns where it would go on."""
+        found: list[tuple[Explained, int]] = []
+        entry = None
+        while position and len(found) < limit:
+            entry = entry if entry and entry.position <= position else await self._reader.entry_at(position)
+            if not entry or entry.players()[position - entry.position :][:1].tolist() != [number]:
+                position = 0
+                break
+            found.append(await self._around(entry, position))
+            position = int(entry.change_rows()["previous"][position - entry.position])
+        amendments = await self._reader.amendments_at([it.positions[it.match_of(seat)] for it, seat in found if it.ids])
+        return [explained.change(seat, amendments) for explained, seat in found], position or None
+
+    async def match(self, match_id: str) -> RatedMatch | None:
+        position = position_in((await self._reader.receipts([match_id])).get(match_id, b""))
+        if not position or not (entry := await self._reader.entry_at(position)):
+            return None
+        explained, seat = await self._around(entry, position)
+        amendment = (await self._reader.amendments_at([position])).get(position)
+        match = explained.match(explained.match_of(seat), amendment)
+        if isinstance(amendment, Corrected):
+            match.correction = as_event((await self._explain([amendment.entry]))[0].match(0), self._ladder)
+        return match
+
+    async def changes_of(self, ids: Sequence[str]) -> list[Change]:
+        positions = sorted(filter(None, map(position_in, (await self._reader.receipts(ids)).values())))
+        amendments, changes, explained = await self._reader.amendments_at(positions), [], None
+        for position in positions:
+            if not explained or explained.entry.end < position:
+                if not (entry := await self._reader.entry_at(position)):
+                    continue
+                (explained,) = await self._explain([entry])
+            seats = explained.seats_of(explained.match_of(position - explained.entry.position))
+            changes += [explained.change(seat, amendments) for seat in seats]
+        return changes
+
+    async def _page(self, after: int) -> list[Entry]:
+        entries: list[Entry] = []
+        size, count = 0, 1
+        while size < _CHANGES_A_PAGE and (lines := await self._reader.lines(Key.LEDGER, after, count)):
+            for line in lines:
+                if size < _CHANGES_A_PAGE:
+                    entries.append(entry := unpack_entry(line.packed))
+                    size, after = size + entry.end - entry.position + 1, line.id
+            count = min(4 * count, 128)
+        return entries
+
+    async def _amendments_in(self, page: list[Explained]) -> dict[int, Amendment]:
+        return await self._reader.amendments_at([position for explained in page for position in explained.positions])
+
+    async def changes_after(self, after: int) -> tuple[list[Change], int | None]:
+        page = await self._explain(await self._page(after))
+        amendments = await self._amendments_in(page)
+        changes = [it.change(seat, amendments) for it in page for seat in range(len(it.entry.players()))]
+        return [change for change in changes if change.position > after], page[-1].entry.end if page else None
+
+    async def events_after(self, after: int) -> tuple[list[dict[str, Any]], int | None]:
+        """The matches that count. Those of erased players are left out."""
+        entries = await self._page(after)
+        amendments = await self._reader.amendments()
+        overlay = Overlay({at: it for at, it in amendments.items() if isinstance(it, Merged)})
+
+        def merged(entry: Entry) -> Entry:
+            seats = entry.table().seats
+            seats["player"] = overlay.numbers(seats["player"].astype(np.int64))
+            return msgspec.structs.replace(entry, seats=seats.tobytes())
+
+        events = []
+        for explained in await self._explain([merged(entry) for entry in entries if entry.matches]):
+            for index, position in enumerate(explained.positions):
+                amendment, event = amendments.get(position), None
+                if isinstance(amendment, Corrected):
+                    event = as_event((await self._explain([merged(amendment.entry)]))[0].match(0), self._ladder)
+                elif not amendment:
+                    event = as_event(explained.match(index), self._ladder)
+                if event and position > after:
+                    events.append(event)
+        return events, entries[-1].end if entries else None
