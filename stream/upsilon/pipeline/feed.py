@@ -1,0 +1,144 @@
+"""The worker's partitions: opening them where Redis says, fetching them, and recording how far they are done."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import Protocol
+
+from upsilon.errors import Unavailable
+from upsilon.pipeline.context import Context
+from upsilon.pipeline.partition import Partition
+from upsilon.pipeline.records import RecordBatch
+from upsilon.pipeline.router import Router
+from upsilon.store.connection import Conflict
+
+log = logging.getLogger(__name__)
+
+_WAITING_RECORDS = 20_000  # a partition with this many still to decode is not fetched
+_SAVE_SECONDS = 0.1
+_CHECK_SECONDS = 1.0
+_STUCK_SECONDS = 60
+
+
+class Source(Protocol):
+    """The consumer, by partition number."""
+
+    def assigned(self) -> set[int]: ...
+
+    def end(self, partition: int) -> int | None: ...
+
+    async def seek_to(self, partition: int, offset: int) -> None: ...
+
+    async def fetch(self, partitions: list[int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
+        """Each partition's batches and its position after them; None if an offset is out of range."""
+
+    async def group_offset(self, partition: int) -> int: ...
+
+    async def copy_to_group(self, offsets: dict[int, int]) -> None: ...
+
+
+class Feed:
+    def __init__(self, context: Context) -> None:
+        self._context, self.router = context, Router(context)
+        self._partitions: dict[int, Partition] = {}
+        self._keepers: dict[int, asyncio.Task[None]] = {}
+        self._fetched_at = time.monotonic()
+        self.joined = False
+
+    @property
+    def alive(self) -> bool:
+        return not self.joined or time.monotonic() - self._fetched_at < _STUCK_SECONDS
+
+    def revoke(self) -> None:
+        """Drops all that is queued. A commit already on its way is as right as the next owner's would be."""
+        for keeper in self._keepers.values():
+            keeper.cancel()
+        for partition in self._partitions.values():
+            partition.closed = True
+        self._keepers.clear()
+        self._partitions.clear()
+        self._context.metrics.lag.clear()
+
+    async def poll(self, source: Source) -> list[Partition]:
+        """One fetch. Seeks happen here too, so that no record is taken for another reading's."""
+        self.joined, self._fetched_at = True, time.monotonic()
+        for number in source.assigned() - self._keepers.keys():
+            self._keepers[number] = self._context.spawn(self._keep(number, source))
+        for partition in list(self._partitions.values()):
+            if not partition.sought and not partition.closed:
+                await source.seek_to(partition.number, partition.routed)
+                partition.sought = True
+        wanted = {
+            number: it
+            for number, it in self._partitions.items()
+            if it.sought and not it.closed and it.waiting_records < _WAITING_RECORDS
+        }
+        fetched = await source.fetch(list(wanted), 0.5 if len(wanted) == len(self._keepers) else 0.02)
+        if fetched is None:
+            for partition in wanted.values():
+                partition.closed = True  # opening it again finds what is wrong
+        woken = []
+        for number, (batches, position) in (fetched or {}).items():
+            partition = wanted[number]
+            if position > max(partition.position, partition.routed):
+                partition.waiting += batches
+                partition.waiting_records += sum(batch.next_offset - batch.base_offset for batch in batches)
+                partition.position = position
+                woken.append(partition)
+        return woken
+
+    async def _keep(self, number: int, source: Source) -> None:
+        context, partition = self._context, None
+        while True:
+            try:
+                before = max(await source.group_offset(number), partition.progress.floor if partition else 0)
+                self._partitions[number] = partition = await Partition.open(
+                    number, context.store, context.settings, before, partition
+                )
+                for name in partition.with_mail:
+                    self.router.lane(name).relay.wake()
+                await self._tend(partition, source)
+            except Conflict:
+                await asyncio.sleep(_SAVE_SECONDS)
+            except Unavailable as error:
+                log.warning("Partition %d waits: %s", number, error)
+                await asyncio.sleep(1)
+            if partition:
+                partition.closed = True
+                context.metrics.rewinds.inc()
+
+    async def _tend(self, partition: Partition, source: Source) -> None:
+        store, checked, copied = self._context.store, time.monotonic(), -1
+        lag = self._context.metrics.lag.labels(str(partition.number))
+        while not partition.closed:
+            await asyncio.sleep(_SAVE_SECONDS)
+            floor = self.router.floor(partition)
+            lag.set(max((source.end(partition.number) or 0) - floor, 0))
+            # A closed partition's lanes throw its events away, so its floor means nothing.
+            if not partition.closed and (floor > partition.progress.floor or partition.unsaved):
+                await partition.save(store, floor)
+            if time.monotonic() - checked > _CHECK_SECONDS:
+                await partition.verify(store)
+                checked = time.monotonic()
+                if copied != (copied := max(partition.progress.floor, partition.progress.target)):
+                    await source.copy_to_group({partition.number: copied})
+
+    async def watch(self) -> None:
+        metrics = self._context.metrics
+        while True:
+            await asyncio.sleep(0.25 if self._context.busy else _CHECK_SECONDS)
+            metrics.cache_size.set(self.router.bound_cache())
+            metrics.ladders_stalled.set(sum(self.router.lanes[name].broken for name in self._context.busy))
+            metrics.store_waiting.set(self._context.store.failure is not None)
+
+    async def finish(self) -> None:
+        """Records the floors and empties the outboxes, so that the next worker repeats little."""
+        partitions = [
+            (partition, self.router.floor(partition)) for partition in self._partitions.values() if not partition.closed
+        ]
+        self.revoke()
+        for partition, floor in partitions:
+            with suppress(Conflict):
+                await partition.save(self._context.store, floor)
+        await asyncio.gather(*(lane.relay.finish() for lane in self.router.lanes.values()))

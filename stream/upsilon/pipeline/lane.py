@@ -1,0 +1,210 @@
+"""One ladder's queue in a worker. Lanes take turns, so that a busy or broken ladder does not stop the others."""
+
+import asyncio
+import logging
+import random
+import time
+from collections import deque
+from contextlib import AsyncExitStack
+from functools import partial
+
+from upsilon.actions import Rebuild, Template
+from upsilon.errors import Halt, Refusal
+from upsilon.pipeline.acting import act
+from upsilon.pipeline.context import Context
+from upsilon.pipeline.parcels import Parcel
+from upsilon.pipeline.partition import Partition
+from upsilon.pipeline.rebuilding import rebuild
+from upsilon.pipeline.records import time_of
+from upsilon.pipeline.relay import Fresh, Relay
+from upsilon.pipeline.templates import Templates
+from upsilon.pipeline.writer import Work, Writer
+from upsilon.store.connection import Conflict, Damaged
+from upsilon.store.holding import holding
+from upsilon.store.keys import is_strays
+from upsilon.store.reader import Held, Reader
+from upsilon.store.registry import mark_deleted
+from upsilon.store.trimming import trim
+
+log = logging.getLogger(__name__)
+
+# A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
+_SLOW_LANE_BYTES = 4 << 20
+_REFUSALS_AT_ONCE = 500
+
+
+class Lane:
+    def __init__(self, name: str, context: Context) -> None:
+        self.name, self._context = name, context
+        reader = Reader(context.store, context.store.keyspace.lane(name))
+        self.writer = Writer(reader, name, context.settings.matches_topic, context.worker)
+        self.relay = Relay(name, reader, context.producer, context.settings, context.metrics)
+        self.queue: deque[tuple[Partition, Parcel]] = deque()
+        self.size = 0
+        self.dropped: dict[Partition, int] = {}  # the first offset that did not fit
+        self.broken = self._acting = self._contended = self._evicted = False
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def slow(self) -> bool:
+        return self.broken or self._acting or self.writer.heavy
+
+    def offer(self, partition: Partition, parcel: Parcel) -> None:
+        if partition in self.dropped or (self.slow and self.size > _SLOW_LANE_BYTES):
+            self.dropped.setdefault(partition, parcel.first)
+            return
+        self.size += parcel.size
+        last_from, last = self.queue[-1] if self.queue else (None, parcel)
+        if last_from is partition and not last.is_action and not parcel.is_action:
+            last.extend(parcel)
+        else:
+            self.queue.append((partition, parcel))
+        if not self._task:
+            self._task = self._context.spawn(self._run())
+            self._context.busy.add(self.name)
+
+    def first_undone(self, partition: Partition) -> int | None:
+        return next((parcel.first for source, parcel in self.queue if source is partition), self.dropped.get(partition))
+
+    def evict(self) -> None:
+        """Drops the copy of the ladder, between steps."""
+        self._evicted = True
+        if not self._task:
+            self.writer.forget()
+
+    async def _run(self) -> None:
+        pause = 0.5
+        while self.queue:
+            try:
+                await self._step(*self.queue[0])
+                self.broken, pause = False, 0.5
+            except (Conflict, Held) as clash:
+                if isinstance(clash, Conflict):
+                    self._context.metrics.conflicts.inc()
+                    self._contended = True
+                    self.writer.forget()
+                await asyncio.sleep(random.uniform(0.001, 0.02))
+            except Halt:
+                raise
+            except Exception as error:
+                # Skipping the events would lose them, and ending the process would stop every other ladder.
+                log.error("Ladder %r waits: %s", self.name, error, exc_info=not isinstance(error, Damaged))
+                self.writer.forget()
+                self.broken = self._contended = True
+                self._context.room.set()
+                await asyncio.sleep(pause := min(2 * pause, 10))
+        for partition in self.dropped:
+            partition.closed = True
+        self.dropped.clear()
+        self._context.busy.discard(self.name)
+        self._task, self.size, self.broken = None, 0, False
+        self._context.room.set()
+
+    async def _step(self, partition: Partition, parcel: Parcel) -> None:
+        async with AsyncExitStack() as stack:
+            if parcel.is_action or self.writer.heavy:
+                self._acting = True
+                stack.callback(setattr, self, "_acting", False)
+                self._context.room.set()
+            else:
+                await stack.enter_async_context(self._context.turns)
+            if self._contended and not partition.closed:
+                await stack.enter_async_context(holding(self.writer.reader, self.writer.worker))
+            done = len(parcel.records) if partition.closed else await self._apply(partition, parcel)
+            self._contended = False
+        if done < len(parcel.records):
+            self.queue[0] = partition, (rest := parcel.part(done))
+            self.size -= parcel.size - rest.size
+        else:
+            self.queue.popleft()
+            self.size -= parcel.size
+        self._context.room.set()
+
+    async def _apply(self, partition: Partition, parcel: Parcel) -> int:
+        """Returns how many of the parcel's events are done with."""
+        writer = self.writer
+        if not writer.loaded or self._evicted:
+            self._evicted = False
+            self.relay.forget()
+            await writer.load()
+        reached = writer.stored.offsets.get(partition.number, 0)
+        if reached < partition.known.get(self.name, 0):
+            self.relay.forget()
+            await writer.load()  # Redis has gone back in time, unless it is our copy that is old
+            if writer.stored.offsets.get(partition.number, 0) < partition.known[self.name]:
+                partition.closed = True
+            return 0
+        if reached > parcel.first:
+            partition.reached(self.name, reached)
+            self.relay.wake()
+            return parcel.index_of(reached)
+
+        existed = writer.ladder is not None
+        work = await self._prepare(partition.templates, parcel)
+        await writer.commit(work)
+        partition.reached(self.name, work.parcel.end)
+        self._announce(work)
+        if existed != (writer.stored.head is not None) and writer.stored.position:
+            await mark_deleted(self._context.store, self.name, existed)
+        await self._retain()
+        return len(work.parcel.records)
+
+    async def _prepare(self, templates: Templates, parcel: Parcel) -> Work:
+        writer, event = self.writer, parcel.events[0]
+        if isinstance(event, Template):
+            kept = Templates(writer.stored.templates)
+            kept.by_offset[parcel.first] = event
+            return Work(parcel, applied=event.verb, fields={"templates": kept.pack()})
+        created = not writer.ladder
+        if created:
+            refused: dict[int, Refusal] = {}
+            for index, (record, event) in enumerate(
+                zip(parcel.records[:_REFUSALS_AT_ONCE], parcel.events, strict=False)
+            ):
+                try:
+                    rules = templates.birth(self.name, record.offset, event)
+                    if not refused:
+                        await writer.create(rules)
+                    break
+                except Refusal as refusal:
+                    refused[index] = refusal
+            if refused:
+                return Work(parcel.part(0, len(refused)), refused=refused)
+        if not parcel.is_action:
+            return await writer.rate(parcel)
+        withdraw = partial(self.relay.withdraw, position=writer.stored.position + 1)
+        deed = partial(rebuild, self._context.settings) if isinstance(event, Rebuild) else None
+        work = await act(writer, parcel, withdraw, deed)
+        if created and work.spoiled:
+            writer.stored.head = None
+        return work
+
+    def _announce(self, work: Work) -> None:
+        metrics, head = self._context.metrics, self.writer.stored.head
+        if work.journal.entries and head:
+            self.relay.add(Fresh(work.journal.entries, work.writes.token, head.rules.start))
+        elif work.refused or work.applied:
+            self.relay.wake()
+        if work.rated:
+            metrics.matches_rated.inc(work.rated)
+            if sent := time_of(work.parcel.records[0]):
+                metrics.commit_delay.observe(max(time.time() - sent, 0))
+        if work.duplicates:
+            metrics.duplicates.inc(len(work.duplicates))
+        if work.applied:
+            metrics.actions.labels(work.applied).inc()
+        for refusal in work.refused.values():
+            metrics.dead_letters.labels(refusal.reason).inc()
+        if "partition" in work.fields and len(self.writer.stored.offsets) > 1 and not is_strays(self.name):
+            metrics.partition_switches.inc()
+
+    async def _retain(self) -> None:
+        writer = self.writer
+        head, stored = writer.stored.head, writer.stored
+        keep = head.rules.keep_matches if head and writer.loaded else None
+        # Waiting for a tenth more makes trimming rare.
+        if head and keep and head.recorded - stored.trimmed_matches > keep + max(keep // 10, 1000):
+            await self.relay.flush()
+            stored.relayed = (await writer.reader.stored()).relayed
+            if not await trim(writer.reader, stored, keep):
+                writer.forget()

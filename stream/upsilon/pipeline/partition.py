@@ -1,0 +1,97 @@
+"""One reading of one partition, from the offset that Redis gives. Going back means closing it and opening another."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from upsilon.errors import Halt
+from upsilon.pipeline.records import RecordBatch
+from upsilon.pipeline.templates import Templates
+from upsilon.pipeline.topic import Topic
+from upsilon.settings import Settings
+from upsilon.store.connection import Conflict, Store
+from upsilon.store.keys import is_strays
+from upsilon.store.progress import Progress, lane_states
+from upsilon.store.registry import UNKNOWN_ORIGIN, Origin, register
+from upsilon.store.stored import Stored
+
+log = logging.getLogger(__name__)
+
+WAY_OUT = "Restore Redis from a backup that the topic reaches, or accept the loss with `upsilon resume`"
+_CHECKED_AT_ONCE = 100
+
+
+@dataclass(eq=False)
+class Partition:
+    number: int
+    progress: Progress
+    templates: Templates
+    known: dict[str, int]  # by lane: an offset that it has been seen to reach
+    routed: int  # events before this offset have been given to their lanes
+    with_mail: list[str]  # lanes that had unpublished changes at the opening
+    closed: bool = False
+    sought: bool = False
+    waiting: deque[RecordBatch] = field(default_factory=deque)
+    waiting_records: int = 0
+    position: int = 0  # of the fetcher, which is past any transaction markers
+    origins: dict[str, Origin] = field(default_factory=dict)
+    unsaved: dict[str, int] = field(default_factory=dict)
+    unchecked: list[str] = field(default_factory=list)
+
+    @classmethod
+    async def open(
+        cls, number: int, store: Store, settings: Settings, rated_before: int, old: "Partition | None"
+    ) -> "Partition":
+        """`rated_before` and `old` tell how far rating had come, in case Redis has forgotten."""
+        progress = await Progress.read(store, number)
+        remembered = old.known if old else {}
+        names = list(progress.copies | remembered)
+        states = dict(zip(names, await lane_states(store, names, number), strict=True))
+        known = {name: progress.copies.get(name, 0) if it.offset is None else it.offset for name, it in states.items()}
+        went_back = [known[name] for name, copy in progress.copies.items() if known[name] < copy]
+        start = min([progress.floor, *went_back])
+        async with Topic.open(settings) as topic:
+            if fault := await topic.fault(number, start, max([progress.floor, *known.values()]), progress.mark):
+                raise Halt(f"{fault[0].upper()}{fault[1:]}. {WAY_OUT}")
+            end = (await topic.ends([number]))[number]
+        lost = [offset for name, offset in remembered.items() if known[name] < offset]
+        progress.target = min(end, max([progress.target, progress.floor, rated_before, *lost]))
+        if start < progress.target:
+            log.warning(
+                "Redis is behind on partition %d; rating again from offset %d to %d", number, start, progress.target
+            )
+        # With the floor lowered, the copies may be too: else every later opening would go back as far.
+        await progress.save(store, start, known)
+        await progress.announce(store)
+        strays = await Stored.read(store, store.keyspace.strays(number))
+        partition = cls(
+            number, progress, Templates(strays.templates), known, start, [n for n in names if states[n].has_mail]
+        )
+        await partition._register(store, names)
+        return partition
+
+    def reached(self, name: str, offset: int) -> None:
+        self.known[name] = self.unsaved[name] = offset
+
+    async def save(self, store: Store, floor: int) -> None:
+        copies, self.unsaved = self.unsaved, {}
+        await self.progress.save(store, floor, copies)
+
+    async def verify(self, store: Store) -> None:
+        """Raises Conflict if the record, or one of the next few ladders, has gone back in time."""
+        await self.progress.verify(store)
+        self.unchecked = self.unchecked or list(self.known)
+        due = {name: self.known[name] for name in self.unchecked[-_CHECKED_AT_ONCE:]}
+        del self.unchecked[-_CHECKED_AT_ONCE:]
+        for offset, state in zip(due.values(), await lane_states(store, list(due), self.number), strict=True):
+            if state.offset is not None and state.offset < offset:
+                raise Conflict
+        await self._register(store, due)
+
+    async def _register(self, store: Store, names: Iterable[str]) -> None:
+        """The registry lies on a shard of its own, which can lose ladders that live on."""
+        wanted = {
+            name: self.origins.get(name, UNKNOWN_ORIGIN) for name in names if not is_strays(name) and self.known[name]
+        }
+        self.origins |= await register(store, dict(wanted))

@@ -1,0 +1,156 @@
+"""Publishing a ladder's changes and dead letters, at least once and in order. The ledger is the outbox."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError
+
+from upsilon.ladder.entry import NamedEntry, unpack_entry
+from upsilon.metrics import WorkerMetrics
+from upsilon.pipeline.changes import change_records, withdrawal_records
+from upsilon.settings import Settings
+from upsilon.store.connection import Damaged
+from upsilon.store.keys import Key
+from upsilon.store.outbox import advance, cursors
+from upsilon.store.reader import Reader
+
+log = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 1.0  # the cursor is stored this often, so a crash repeats about this much
+_COMMITS_HELD = 40  # when Kafka is slower than this, the relay reads the ledger instead
+_ENTRIES_READ = 100
+
+
+class Fresh(NamedTuple):
+    """What a commit of ours added to the ledger, which saves reading it back."""
+
+    entries: list[NamedEntry]
+    token: bytes
+    start: float
+
+
+class Relay:
+    def __init__(
+        self, name: str, reader: Reader, producer: AIOKafkaProducer, settings: Settings, metrics: WorkerMetrics
+    ):
+        self._name, self._reader, self._producer, self._settings, self._metrics = (
+            name,
+            reader,
+            producer,
+            settings,
+            metrics,
+        )
+        self._fresh: deque[Fresh] = deque(maxlen=_COMMITS_HELD)
+        self._woken, self._hurry, self._broken_off = asyncio.Event(), False, False
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, fresh: Fresh) -> None:
+        self._fresh.append(fresh)
+        self.wake()
+
+    def forget(self) -> None:
+        """The ladder is being loaded again, and what is held may be of a history that Redis has lost."""
+        self._fresh.clear()
+        self._broken_off = True
+
+    def wake(self) -> None:
+        self._woken.set()
+        if not self._task or self._task.done():
+            self._task = asyncio.create_task(self._run())
+
+    async def flush(self) -> None:
+        self._hurry = True
+        self.wake()
+        assert self._task
+        await asyncio.shield(self._task)
+
+    async def withdraw(self, names: Sequence[str], cause: str, position: int) -> None:
+        await self.flush()
+        await asyncio.gather(
+            *await self._send(self._settings.changes_topic, withdrawal_records(self._name, names, cause, position))
+        )
+
+    async def finish(self) -> None:
+        if self._task and not self._task.done():
+            await self.flush()
+
+    async def _run(self) -> None:
+        busy = True
+        while busy or self._woken.is_set():
+            self._woken.clear()
+            self._broken_off = False
+            try:
+                at = await cursors(self._reader)
+                busy = at.letters > at.letters_relayed and await self._publish_letters(at.letters_relayed)
+                busy = (at.position > at.relayed and await self._publish_changes(at.relayed)) or busy
+            except (KafkaError, Damaged) as error:
+                log.warning("The output of ladder %r waits: %s", self._name, error)
+                await asyncio.sleep(5)
+        self._hurry = False
+
+    async def _send(self, topic: str, values: Iterable[bytes]) -> list[asyncio.Future[object]]:
+        return [await self._producer.send(topic, value, self._name.lstrip("\0").encode()) for value in values]
+
+    async def _publish_letters(self, cursor: int) -> bool:
+        if lines := await self._reader.lines(Key.DEAD_LETTERS, cursor, 500):
+            await asyncio.gather(*await self._send(self._settings.dead_letters_topic, [line.packed for line in lines]))
+            await advance(self._reader, Key.DEAD_LETTERS, cursor, lines[-1].id, lines[-1].token)
+        return bool(lines)
+
+    async def _publish_changes(self, cursor: int) -> bool:
+        fresh, last, token = self._fresh, cursor, b""
+        while fresh and fresh[0].entries[-1].entry.end <= cursor:
+            fresh.popleft()
+        sent: list[asyncio.Future[object]] = []
+        deadline = time.monotonic() + _ROUND_SECONDS
+        while not self._broken_off and (left := deadline - time.monotonic()) > 0:
+            if fresh and fresh[0].entries[0].entry.position == last + 1:
+                ready = fresh.popleft()
+            elif last == cursor:
+                if not (
+                    ready := await self._read(cursor, fresh[0].entries[0].entry.position - 1 if fresh else "+")
+                ).entries:
+                    return False
+                deadline = 0
+            elif fresh or self._hurry:
+                break
+            else:
+                self._woken.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._woken.wait(), left)
+                continue
+            sent += await self._send_changes(ready)
+            last, token = ready.entries[-1].entry.end, ready.token
+        await asyncio.gather(*sent)
+        if token:
+            await advance(self._reader, Key.LEDGER, cursor, last, token)
+        return True
+
+    async def _send_changes(self, ready: Fresh) -> list[asyncio.Future[object]]:
+        records = (record for named in ready.entries for record in change_records(self._name, ready.start, named))
+        sent = await self._send(self._settings.changes_topic, records)
+        count = sum(len(named.names) for named in ready.entries)
+        if sent:
+            sent[-1].add_done_callback(partial(self._count, count))
+        return sent
+
+    def _count(self, changes: int, acknowledged: asyncio.Future[object]) -> None:
+        if not acknowledged.cancelled() and not acknowledged.exception():
+            self._metrics.changes_published.inc(changes)
+
+    async def _read(self, cursor: int, until: int | str) -> Fresh:
+        lines = await self._reader.lines(Key.LEDGER, cursor, _ENTRIES_READ, until)
+        if not lines:
+            self._fresh.clear()
+        if not lines or not (head := (await self._reader.stored()).head):
+            return Fresh([], b"", 0)
+        return Fresh(
+            await self._reader.named([unpack_entry(line.packed) for line in lines]), lines[-1].token, head.rules.start
+        )

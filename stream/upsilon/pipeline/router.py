@@ -1,0 +1,148 @@
+"""Handing a partition's records to their ladders' lanes, no faster than the lanes can take them."""
+
+import asyncio
+
+from upsilon.actions import Template
+from upsilon.errors import Refusal
+from upsilon.events import MAX_LADDERS
+from upsilon.ladder.policies import sound
+from upsilon.pipeline.context import Context
+from upsilon.pipeline.lane import Lane
+from upsilon.pipeline.parcels import Parcel, sort_records
+from upsilon.pipeline.partition import Partition
+from upsilon.pipeline.records import Record
+from upsilon.pipeline.topic import mark_of
+from upsilon.rules import Rules
+from upsilon.store.keys import strays_name
+from upsilon.store.registry import Origin, register
+
+_RECORDS_AT_ONCE = 2500
+# Decoded events take about eight times their JSON. One ladder needs only its next step ready; many ladders need
+# enough each to be worth a commit.
+_QUEUED_BYTES = 24 << 20
+_QUEUED_BYTES_A_LANE = 1 << 20
+CACHED_BYTES = 500 << 20
+_BYTES_A_NAME = 150
+
+
+class Router:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.lanes: dict[str, Lane] = {}
+
+    def lane(self, name: str) -> Lane:
+        if name not in self.lanes:
+            self.lanes[name] = Lane(name, self._context)
+        return self.lanes[name]
+
+    def floor(self, partition: Partition) -> int:
+        """The offset below which all of the partition is done."""
+        undone = (self.lanes[name].first_undone(partition) for name in self._context.busy)
+        return min([partition.routed, *(offset for offset in undone if offset is not None)])
+
+    async def route(self, partition: Partition) -> None:
+        """Empties the partition's waiting batches."""
+        while partition.waiting and not partition.closed:
+            await self._wait_for_room()
+            records: list[Record] = []
+            while partition.waiting and len(records) < _RECORDS_AT_ONCE:
+                batch = partition.waiting.popleft()
+                partition.waiting_records -= batch.next_offset - batch.base_offset
+                records += batch.records(partition.routed)
+            for start in range(0, len(records), 2 * _RECORDS_AT_ONCE):
+                await self._hand_over(partition, records[start : start + 2 * _RECORDS_AT_ONCE])
+            if records:
+                partition.progress.mark = mark_of(records[-1])
+        if not partition.waiting:
+            partition.routed = max(partition.routed, partition.position)
+
+    async def _wait_for_room(self) -> None:
+        context = self._context
+        if len(context.busy) <= 2:
+            await asyncio.sleep(0)  # lets a lane get Redis working while we decode
+        while True:
+            sizes = [lane.size for name in context.busy if not (lane := self.lanes[name]).slow]
+            if sum(sizes) <= min(_QUEUED_BYTES, _QUEUED_BYTES_A_LANE * len(sizes)):
+                return
+            context.room.clear()
+            await context.room.wait()
+
+    async def _hand_over(self, partition: Partition, records: list[Record]) -> None:
+        parcels = sort_records(self._context.settings, partition.number, records)
+        strays = parcels.pop(strays_name(partition.number), [])
+        for parcel in strays:
+            if isinstance(parcel.events[0], Template):
+                await asyncio.to_thread(_take_template, partition, parcel)
+        if unknown := {name: own for name, own in parcels.items() if name not in partition.origins}:
+            wanted = {name: _origin(partition, name, own) for name, own in unknown.items()}
+            partition.origins |= await register(self._context.store, wanted)
+        for name, own in parcels.items():
+            origin = partition.origins.get(name)
+            born = records[-1].offset + 1 if not origin else origin[1] if origin[0] == partition.number else 0
+            for parcel in own:
+                if early := parcel.index_of(born) if parcel.first < born else 0:
+                    strays += _refuse(partition, name, parcel.part(0, early))
+                if early < len(parcel.records):
+                    self.lane(name).offer(partition, parcel.part(early) if early else parcel)
+        for parcel in _in_order(strays):
+            self.lane(strays_name(partition.number)).offer(partition, parcel)
+        partition.routed = records[-1].offset + 1
+
+    def bound_cache(self) -> int:
+        """Drops the largest ladders' copies until the rest fit, and returns the bytes left."""
+        held = {
+            lane: len(ladder.roster) * (ladder.newcomer.nbytes + _BYTES_A_NAME)
+            for lane in self.lanes.values()
+            if (ladder := lane.writer.ladder)
+        }
+        total = sum(held.values())
+        for lane in sorted(held, key=held.__getitem__, reverse=True) if total > CACHED_BYTES else ():
+            lane.evict()
+            if (total := total - held[lane]) <= CACHED_BYTES:
+                break
+        return total
+
+
+def _take_template(partition: Partition, parcel: Parcel) -> None:
+    (template,) = parcel.events
+    try:
+        sound(Rules().changed(template.settings))
+        if template.dry_run:
+            raise Refusal("a template has no dry run: it moves nobody")
+        partition.templates.by_offset[parcel.first] = template
+    except Refusal as refusal:
+        parcel.events = [refusal]
+
+
+def _refusal(partition: Partition, name: str, offset: int, event: object) -> Refusal | None:
+    try:
+        partition.templates.birth(name, offset, event)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def _origin(partition: Partition, name: str, parcels: list[Parcel]) -> Origin | None:
+    for parcel in parcels:
+        for record, event in zip(parcel.records, parcel.events, strict=True):
+            if not _refusal(partition, name, record.offset, event):
+                return partition.number, record.offset
+    return None
+
+
+def _refuse(partition: Partition, name: str, parcel: Parcel) -> list[Parcel]:
+    full = Refusal(f"ladder {name!r} would pass the limit of {MAX_LADDERS:,} ladders", "too_many_ladders")
+    return [
+        Parcel(
+            parcel.partition,
+            [record],
+            [_refusal(partition, name, record.offset, event) or full],
+            len(record.value or b""),
+        )
+        for record, event in zip(parcel.records, parcel.events, strict=True)
+    ]
+
+
+def _in_order(parcels: list[Parcel]) -> list[Parcel]:
+    singles = [parcel.part(index, index + 1) for parcel in parcels for index in range(len(parcel.records))]
+    return sorted(singles, key=lambda parcel: parcel.first)
