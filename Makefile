@@ -7,7 +7,7 @@ run: .venv/run
 	$(BIN)/upsilon up --demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/test
 	$(BIN)/ruff check .

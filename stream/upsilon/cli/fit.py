@@ -118,7 +118,7 @@ def _live_history(options: "ReadOptions") -> "History":
     from upsilon.offline import read_history
 
     with Client.from_environment() as client, progress("Fetching"):
-        history, problems = read_history(client.matches(options.ladder), replace(options, keep_repeats=True))
+        history, problems = read_history(client.matches(str(options.ladder)), replace(options, keep_repeats=True))
     report_problems(f"ladder {options.ladder}", problems)
     if not len(history):
         raise Refusal(f"the ladder {options.ladder!r} has no matches")

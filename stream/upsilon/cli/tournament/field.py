@@ -58,11 +58,8 @@ class Field(NamedTuple):
         ladder, wanted = str(self.options.ladder), self.top or _LIVE_FIELD
         limit(wanted, MAX_ENTRANTS, "entrants")
         with Client.from_environment() as client:
-            if names:
-                rows = client.players(ladder, names).players
-            else:
-                rows = client.leaderboard(ladder, limit=wanted).players
-        ratings = {row.player: row.rating for row in rows}
+            found = client.players(ladder, names) if names else client.leaderboard(ladder, limit=wanted)
+        ratings = {row.player: row.rating for row in found.players}
         if absent := [name for name in names if name not in ratings]:
             raise Refusal(f"the ladder {ladder!r} has no rating for {absent[0]!r}")
         return ratings

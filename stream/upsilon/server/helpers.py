@@ -1,0 +1,52 @@
+"""A process for long answers, so that a large request does not delay small ones."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+from upsilon.errors import Unavailable
+
+Result = TypeVar("Result")
+_MOST_WAITING = 32
+
+
+def _settle_in() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(5)
+
+    def follow_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+class Helpers:
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+        self._waiting = 0
+
+    async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        if self._waiting >= _MOST_WAITING:
+            raise Unavailable(f"{_MOST_WAITING} large requests are already waiting; try again")
+        self._pool = pool = self._pool or ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), _settle_in)
+        self._waiting += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(pool, function, *arguments)
+        except BrokenProcessPool:
+            self._pool = None
+            raise Unavailable("the process for large requests died; try again") from None
+        finally:
+            self._waiting -= 1
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
