@@ -15,6 +15,7 @@ from upsilon.metrics import RequestMetrics
 from upsilon.server import routes  # noqa: F401  importing them declares them
 from upsilon.server.access import Access
 from upsilon.server.openapi import specification
+from upsilon.server.page import add_page
 from upsilon.server.problems import problem_for
 from upsilon.server.route import ROUTES, Reply, Route, decode_body
 from upsilon.server.services import Services
@@ -46,6 +47,7 @@ def api(services: Services, metrics: RequestMetrics) -> web.Application:
         return web.Response(body=dumps(specification()), content_type="application/json")
 
     app.router.add_get("/openapi.json", openapi)
+    add_page(app)
     return app
 
 
