@@ -1,0 +1,146 @@
+"""`upsilon publish`: files of matches, to the topic."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from upsilon.answers import Placed, Published
+from upsilon.cli.connecting import connect, settings_options
+from upsilon.cli.output import json_option, note, print_json, progress
+from upsilon.cli.reading import FILE, file_options, report_problems, skip_option
+from upsilon.errors import Refusal, UpsilonError
+from upsilon.settings import Settings
+
+if TYPE_CHECKING:
+    from upsilon.actions import Action
+    from upsilon.client import Client
+    from upsilon.files import Chunk, ReadOptions
+
+
+class _Sender:
+    """Sends one chunk while the next is read. Only one is in flight, so a ladder's matches stay in order."""
+
+    def __init__(self, client: "Client", settings: Settings, timeout: float) -> None:
+        self._client, self._settings, self._timeout = client, settings, timeout
+        self._thread = ThreadPoolExecutor(1)
+        self._in_flight: Future[list[Placed]] | None = None
+        self._placed: list[Placed] = []
+        self.actions = 0
+
+    def send(self, chunk: "Chunk") -> None:
+        if chunk.payloads:
+            count, names = len(chunk.payloads), chunk.ladders
+            ladders = [*names] * count if len(names) == 1 else [match.ladder for match in chunk.matches]
+            self.placed()
+            self._in_flight = self._thread.submit(self._client.send, ladders, chunk.payloads)
+        for _, action, payload in chunk.actions:
+            self._act(action, payload)
+
+    def _act(self, action: "Action", payload: bytes) -> None:
+        if self._settings.kafka and not self._settings.admin_key and action.verb != "template":
+            self.placed().extend(self._client.send([action.ladder], [payload]))
+            return
+        # The server signs it, and checks it against a ladder that must by then have the earlier matches.
+        self.settled()
+        fields = msgspec.to_builtins(action)
+        for given_apart in ("type", "ladder", "signature"):
+            del fields[given_apart]
+        self._client.act(action.ladder, action.verb, **fields)
+        self.actions += 1
+
+    def placed(self) -> list[Placed]:
+        if self._in_flight:
+            self._placed += self._in_flight.result()
+            self._in_flight = None
+        return self._placed
+
+    def settled(self) -> Published:
+        if self._settings.kafka and self._settings.redis:
+            import asyncio
+
+            result = asyncio.run(_settle_in_redis(self._settings, self.placed(), self._timeout))
+        else:
+            result = self._client.wait(self.placed(), self._timeout)
+        if not result.done:
+            raise UpsilonError(
+                f"the {result.accepted:,} events are safely on the topic, but not all were rated within "
+                f"{self._timeout:g} s. Is a worker running?"
+            )
+        return result
+
+
+async def _settle_in_redis(settings: Settings, placed: list[Placed], timeout: float) -> Published:
+    from upsilon.store.connection import Store
+    from upsilon.store.waiting import settle
+
+    store = Store(settings)
+    try:
+        return await settle(store, placed, timeout)
+    finally:
+        await store.close()
+
+
+def _chunks(paths: Sequence[str], options: "ReadOptions") -> Iterator[tuple[str, "Chunk"]]:
+    from upsilon.files import read_matches, size_of
+
+    for path in paths:
+        with progress(f"Publishing {path}", size_of(path)) as advance:
+            for chunk in read_matches(path, replace(options, need_source=True, keep_repeats=True)):
+                yield path, chunk
+                advance(chunk.bytes_read)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option("--wait", is_flag=True, help="Wait until the matches are rated, and count what became of them.")
+@click.option("--timeout", type=click.FloatRange(0), default=300, show_default=True, help="Seconds to wait.")
+@skip_option
+@json_option
+@file_options
+@settings_options()
+def publish(
+    files: tuple[str, ...],
+    wait: bool,
+    timeout: float,
+    skip_bad_rows: bool,
+    as_json: bool,
+    options: "ReadOptions",
+    settings: Settings,
+) -> None:
+    """Send files of matches to be rated: JSON, CSV or Excel, plain or gzipped; - is standard input.
+
+    They go to the server, or straight to Kafka if UPSILON_KAFKA is set. Sending a file again counts nothing twice.
+    """
+    unreadable = 0
+    gc.disable()  # matches hold no cycles, and searching them for some would take a third of the time
+    with connect(settings) as client:
+        sender = _Sender(client, settings, timeout)
+        for path, chunk in _chunks(files, options):
+            report_problems(path, chunk.problems)
+            unreadable += len(chunk.problems)
+            sender.send(chunk)
+        placed = sender.placed()
+        result = sender.settled() if wait else Published(sum(n for place in placed for _, n in place.runs), placed)
+    _report(result, sender.actions, unreadable, as_json)
+    if unreadable and not skip_bad_rows:
+        raise Refusal(f"rows that could not be read, and were not sent: {unreadable:,}. Mend them and publish again")
+    if not result.accepted + sender.actions:
+        raise Refusal(f"there is no match in {', '.join(files)}")
+
+
+def _report(result: Published, actions: int, unreadable: int, as_json: bool) -> None:
+    for letter in result.dead_letters:
+        note(f"Rejected ({letter.reason}): {letter.detail}")
+    counts = {"rated": result.rated, "duplicates": result.duplicates, "rejected": result.rejected}
+    if as_json:
+        print_json({"published": result.accepted + actions, **counts, "unreadable": unreadable})
+        return
+    outcome = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count is not None)
+    click.echo(f"Published {result.accepted + actions:,} events{': ' if outcome else ''}{outcome}.")
+    if result.rejected:
+        note("`upsilon dead-letters` lists the rejected events.")
