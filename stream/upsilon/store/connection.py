@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import cache, partial
 from hashlib import sha1
 from importlib.resources import files
@@ -75,7 +76,7 @@ class Store:
 
     async def call(self, *command: Any) -> Any:
         """Replies are as Redis sent them, in RESP2."""
-        return await self._attempt(lambda: self.client.execute_command(*command))
+        return await self.attempt(lambda: self.client.execute_command(*command))
 
     async def info(self, section: str) -> list[dict[str, str]]:
         """A section of INFO, from each primary."""
@@ -95,7 +96,7 @@ class Store:
                     raise reply
             return replies
 
-        return await self._attempt(send) if commands else []
+        return await self.attempt(send) if commands else []
 
     async def run(self, script: str, keys: Sequence[bytes | str], *arguments: Any) -> Any:
         source, digest = _script(script)
@@ -106,9 +107,22 @@ class Store:
             except exceptions.NoScriptError:
                 return await self.client.execute_command("EVAL", source, len(keys), *keys, *arguments)
 
-        return await self._attempt(send)
+        return await self.attempt(send)
 
-    async def _attempt(self, send: Callable[[], Awaitable[Reply]]) -> Reply:
+    @asynccontextmanager
+    async def connection(self, key: bytes) -> AsyncIterator[Any]:
+        """A connection for the caller alone, to the primary that holds this key."""
+        pool = self.client.connection_pool
+        connection = await pool.get_connection()
+        try:
+            yield connection
+        except BaseException:
+            await connection.disconnect(nowait=True)
+            raise
+        finally:
+            await pool.release(connection)
+
+    async def attempt(self, send: Callable[[], Awaitable[Reply]]) -> Reply:
         pause = 0.02
         while True:
             try:
