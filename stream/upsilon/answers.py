@@ -35,6 +35,13 @@ class Players(Answer):
     unknown: list[str]
 
 
+class PlayerPage(Answer):
+    """In no order, and a player may come twice. Pass `next` as `cursor` for the page after this one."""
+
+    players: list[Player]
+    next: str | None
+
+
 class Leaderboard(Answer):
     """`total` counts the whole board. A filter leaves ranks as they are on it."""
 
@@ -76,7 +83,10 @@ class Side(Struct):
 
 
 class RatedMatch(Answer):
-    """A match as it was first rated. `status` is rated, void or corrected, and `correction` has what now counts."""
+    """A match as it was first rated. `status` is rated, void or corrected, and `correction` has what now counts.
+
+    `event` is the match as it could be sent again; null if one of its players has been removed.
+    """
 
     id: str
     position: int
@@ -87,6 +97,7 @@ class RatedMatch(Answer):
     weight: float
     status: str = "rated"
     amended_by: str | None = None
+    event: dict[str, Any] | None = None
     correction: dict[str, Any] | None = None
 
 

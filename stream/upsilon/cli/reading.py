@@ -12,6 +12,7 @@ from upsilon.errors import Refusal
 
 if TYPE_CHECKING:
     from upsilon.analysis.history import History
+    from upsilon.events import Match
     from upsilon.files import Problem, ReadOptions
 
 Command = Callable[..., Any]
@@ -47,24 +48,49 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def file_options(command: Command) -> Command:
-    """Adds the flags that say how to read a file, and passes them to the command as one argument, `options`."""
+def some_file_options(*names: str) -> Callable[[Command], Command]:
+    """Adds these flags that say how to read a file, and passes them to the command as one argument, `options`."""
 
-    @wraps(command)
-    def with_options(*arguments: Any, **named: Any) -> Any:
-        from upsilon.files import ReadOptions
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_options(*arguments: Any, **named: Any) -> Any:
+            from upsilon.files import ReadOptions
 
-        options = ReadOptions(**{name: named.pop(name) for name in _OPTIONS})
-        return command(*arguments, options=options, **named)
+            options = ReadOptions(**{name: named.pop(name) for name in names})
+            return command(*arguments, options=options, **named)
 
-    for name, (flag, settings) in reversed(_OPTIONS.items()):
-        click.option(flag, name, **settings)(with_options)
-    return with_options
+        for name in reversed(names):
+            flag, settings = _OPTIONS[name]
+            click.option(flag, name, **settings)(with_options)
+        return with_options
+
+    return decorate
+
+
+file_options = some_file_options(*_OPTIONS)
 
 
 def report_problems(path: str, problems: Sequence["Problem"]) -> None:
     for problem in problems:
         note(f"{path}, {problem}" + (f": {problem.text[:200]}" if problem.text else ""))
+
+
+def read_all(paths: Sequence[str], options: "ReadOptions") -> list["Match"]:
+    """The matches of files that must hold nothing else, and no bad row."""
+    from upsilon.files import Problem, read_matches
+
+    matches: list[Match] = []
+    for path in paths:
+        problems: list[Problem] = []
+        for chunk in read_matches(path, options):
+            matches += chunk.matches
+            problems += [*chunk.problems, *(Problem(it.line, "it is an action, not a match") for it in chunk.actions)]
+        report_problems(path, problems)
+        if problems:
+            raise Refusal(f"rows that cannot be used: {len(problems):,}. Nothing was sent")
+    if not matches:
+        raise Refusal(f"there are no matches in {', '.join(paths)}")
+    return matches
 
 
 def load_history(path: str, options: "ReadOptions", skip_bad_rows: bool = False, model: str | None = None) -> "History":

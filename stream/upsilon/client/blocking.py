@@ -104,6 +104,7 @@ class Client:
     templates = _blocking(AsyncClient.templates)
     player = _blocking(AsyncClient.player)
     players = _blocking(AsyncClient.players)
+    everyone = _iterating(AsyncClient.everyone)
     leaderboard = _blocking(AsyncClient.leaderboard)
     spread = _blocking(AsyncClient.spread)
     season = _blocking(AsyncClient.season)

@@ -37,6 +37,18 @@ class Queries:
     async def players(self, ladder: str, players: Iterable[Id]) -> answers.Players:
         return await self._http.ask(answers.Players, path_of("ladders", ladder, "players"), {"players": list(players)})
 
+    async def everyone(self, ladder: str) -> AsyncIterator[answers.Player]:
+        """Each player with a rating of their own, on the leaderboard or not, in no order."""
+        cursor: str | None = "0"
+        seen = set[str]()
+        while cursor:
+            page = await self._http.ask(answers.PlayerPage, path_of("ladders", ladder, "ratings"), cursor=cursor)
+            for player in page.players:
+                if player.player not in seen:
+                    seen.add(player.player)
+                    yield player
+            cursor = page.next
+
     async def leaderboard(
         self,
         ladder: str,

@@ -1,6 +1,7 @@
 """Reading the ledger for users: a player's changes, single matches, and pages of either."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -10,7 +11,9 @@ from upsilon.answers import Change, RatedMatch
 from upsilon.ladder.amendments import Amendment, Corrected, Merged, Overlay
 from upsilon.ladder.entry import Entry, NamedEntry, unpack_entry
 from upsilon.ladder.explaining import Explained, as_event
+from upsilon.ladder.policies import counted
 from upsilon.ladder.receipts import position_in
+from upsilon.ladder.row import PLAYER
 from upsilon.store.keys import Key
 from upsilon.store.reader import Reader
 
@@ -53,9 +56,17 @@ class History:
         explained, seat = await self._around(entry, position)
         amendment = (await self._reader.amendments_at([position])).get(position)
         match = explained.match(explained.match_of(seat), amendment)
+        match.event = as_event(match, self._ladder)
         if isinstance(amendment, Corrected):
             match.correction = as_event((await self._explain([amendment.entry]))[0].match(0), self._ladder)
         return match
+
+    async def some_players(self, cursor: str) -> tuple[list[str], str | None]:
+        """A page of those who have a rating of their own, and the cursor of the next."""
+        after, page = await self._reader.store.call("HSCAN", self._reader.keys[Key.PLAYERS], cursor, "COUNT", 1000)
+        rows = b"".join(row[: PLAYER.itemsize].ljust(PLAYER.itemsize, b"\0") for row in page[1::2])
+        names = compress(page[::2], counted(np.frombuffer(rows, PLAYER)).tolist())
+        return [name.decode() for name in names], None if after == b"0" else after.decode()
 
     async def changes_of(self, ids: Sequence[str]) -> list[Change]:
         positions = sorted(filter(None, map(position_in, (await self._reader.receipts(ids)).values())))

@@ -9,7 +9,7 @@ from upsilon import answers
 from upsilon.errors import NotFound
 from upsilon.ladder.row import FRONT
 from upsilon.server.route import LADDER, Query, route
-from upsilon.server.routes.players import no_player
+from upsilon.server.routes.players import no_player, players_of
 from upsilon.server.services import Services
 from upsilon.store.history import History
 
@@ -60,3 +60,14 @@ async def list_matches(services: Services, ladder: str, query: AfterQuery) -> an
 async def list_changes(services: Services, ladder: str, query: AfterQuery) -> answers.LedgerPage:
     """Every change to a rating, oldest first."""
     return answers.LedgerPage(*await (await history_of(services, ladder)).changes_after(query.after))
+
+
+class CursorQuery(Query):
+    cursor: Annotated[str, Meta(pattern="^[0-9]{1,19}$", description="The `next` of the page before.")] = "0"
+
+
+@route("GET", LADDER + "/ratings")
+async def list_ratings(services: Services, ladder: str, query: CursorQuery) -> answers.PlayerPage:
+    """Every player with a rating of their own, on the leaderboard or not."""
+    names, cursor = await (await history_of(services, ladder)).some_players(query.cursor)
+    return answers.PlayerPage(list(players_of(await services.views.look_up(ladder, names))), cursor)
