@@ -1,45 +1,76 @@
-"""Where Kafka, Redis and the HTTP server are. Each setting is also the environment variable UPSILON_<NAME>."""
+"""The settings. Each is the environment variable UPSILON_<NAME>; a secret may be in the file at UPSILON_<NAME>_FILE."""
 
 import os
-from dataclasses import dataclass, field, fields
-from typing import Self
+import re
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
 
 from upsilon.errors import Refusal
+
+# What Kafka allows in a topic's name, less room for the longest that we add. No brace can upset a hash tag.
+_NAME = re.compile(r"[A-Za-z0-9._-]{0,120}")
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The secrets are the fields that `repr` leaves out."""
+
     kafka: str | None = None  # host:port, several with commas
     redis: str | None = field(default=None, repr=False)  # a URL, which may hold a password
     http: str = "127.0.0.1:8000"
     topic: str = "matches"
     group: str = "upsilon"
     prefix: str = ""  # before every key, topic and group, so that installations can share servers
+    log_format: str = "text"
+    log_level: str = "info"
+
     token: str | None = field(default=None, repr=False)
+    read_tokens: str | None = field(default=None, repr=False)
+    publish_tokens: str | None = field(default=None, repr=False)
+    admin_tokens: str | None = field(default=None, repr=False)
     admin_key: str | None = field(default=None, repr=False)  # signs operators' actions
     former_admin_keys: str | None = field(default=None, repr=False)
+
+    kafka_protocol: str | None = None
+    kafka_mechanism: str = "PLAIN"
+    kafka_username: str | None = None
+    kafka_password: str | None = field(default=None, repr=False)
+    kafka_ca: str | None = None  # this and the next two are paths of PEM files
+    kafka_certificate: str | None = None
+    kafka_key: str | None = None
+    kafka_key_password: str | None = field(default=None, repr=False)
+
+    redis_password: str | None = field(default=None, repr=False)
+    redis_sentinel_password: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in ("prefix", "topic", "group"):
+            if not _NAME.fullmatch(getattr(self, name)):
+                raise Refusal(f"{variable(name)} may hold only letters, digits, '.', '_' and '-', and at most 120")
+        if self.matches_topic in (self.changes_topic, self.dead_letters_topic):
+            raise Refusal(f"UPSILON_TOPIC cannot be {self.topic!r}, which is one of the topics that Upsilon writes")
 
     @classmethod
     def from_environment(cls, **flags: str | None) -> Self:
         """Flags that are given win over the environment."""
-        given = {f.name: flags.get(f.name) or os.environ.get(f"UPSILON_{f.name.upper()}") for f in fields(cls)}
+        given = {it.name: flags.get(it.name) or _read(it) for it in fields(cls)}
         return cls(**{name: value for name, value in given.items() if value})
 
     def environment(self) -> dict[str, str]:
         """For a child process. Unlike its arguments, this does not show in a process list."""
-        return os.environ | {
-            f"UPSILON_{f.name.upper()}": value for f in fields(self) if (value := getattr(self, f.name))
-        }
+        own = {variable(it.name): value for it in fields(self) if (value := getattr(self, it.name))}
+        return {name: value for name, value in os.environ.items() if name.removesuffix("_FILE") not in own} | own
 
     def require(self, name: str) -> str:
         if not (value := getattr(self, name)):
-            raise Refusal(f"set UPSILON_{name.upper()} or --{name}; `upsilon up` runs its own Kafka and Redis")
+            raise Refusal(f"set {variable(name)} or --{name}; `upsilon up` runs its own Kafka and Redis")
         return str(value)
 
     @property
     def listen(self) -> tuple[str, int]:
         host, _, port = self.http.rpartition(":")
-        if not host or not port.isdecimal() or int(port) > 65535:
+        if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
             raise Refusal(f"UPSILON_HTTP must be host:port, not {self.http!r}")
         return host.strip("[]"), int(port)
 
@@ -58,3 +89,24 @@ class Settings:
     @property
     def consumer_group(self) -> str:
         return self.prefix + self.group
+
+
+def variable(name: str) -> str:
+    return f"UPSILON_{name.upper()}"
+
+
+def _read(setting: "Field[Any]") -> str | None:
+    name = variable(setting.name)
+    value, path = os.environ.get(name), os.environ.get(f"{name}_FILE")
+    if setting.repr or not path:
+        return value
+    if value:
+        raise Refusal(f"set {name} or {name}_FILE, not both")
+    try:
+        secret = Path(path).read_text("utf-8-sig").rstrip("\r\n")
+    except (OSError, UnicodeError) as error:
+        # Without the path, in case the secret itself was put there.
+        raise Refusal(f"cannot read the file at {name}_FILE: {getattr(error, 'strerror', 'not UTF-8')}") from None
+    if not secret.strip():
+        raise Refusal(f"the file at {name}_FILE is empty")  # or a secret that failed to mount would turn a guard off
+    return secret

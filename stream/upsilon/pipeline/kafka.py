@@ -37,7 +37,7 @@ async def start_producer(settings: Settings) -> AIOKafkaProducer:
     producer = AIOKafkaProducer(
         **connection_options(settings),
         enable_idempotence=True,
-        compression_type="lz4",
+        compression_type="snappy",  # aiokafka's lz4 is its slow level 9, which cost more than rating
         max_batch_size=MAX_BATCH_BYTES,
         metadata_max_age_ms=30_000,
     )

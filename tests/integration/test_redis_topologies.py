@@ -1,0 +1,99 @@
+"""The whole product on a Cluster, under Sentinel and on Valkey."""
+
+import random
+import threading
+from collections import defaultdict
+from contextlib import contextmanager
+
+import orjson
+import pytest
+
+from tests.installation import Installation, duel, until
+from tests.topologies import ask, cluster_set_up, sentinel_set_up
+from upsilon.errors import UpsilonError
+
+
+class League:
+    """Sends duels, and keeps what textbook Elo makes of them."""
+
+    def __init__(self, installation, ladders):
+        self.installation, self.ladders, self.random = installation, ladders, random.Random(1)
+        self.ratings = {ladder: defaultdict(lambda: 1500.0) for ladder in ladders}
+        self.rounds, self.producer = 0, installation.producer()
+
+    def play(self, rounds):
+        for _ in range(rounds):
+            self.rounds += 1
+            for ladder, ratings in self.ratings.items():
+                winner, loser = (f"p{number}" for number in self.random.sample(range(30), 2))
+                gain = 32 / (1 + 10 ** ((ratings[winner] - ratings[loser]) / 400))
+                ratings[winner] += gain
+                ratings[loser] -= gain
+                event = orjson.dumps(duel(self.rounds, ladder, winner, loser))
+                self.producer.produce(self.installation.topic, event, ladder)
+        assert self.producer.flush(60) == 0
+
+    @contextmanager
+    def playing(self):
+        over = threading.Event()
+
+        def keep_playing():
+            while not over.wait(0.02):
+                self.play(10)
+
+        thread = threading.Thread(target=keep_playing)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def rated(self, ladder):
+        try:
+            return self.installation.client.ladder(ladder).matches
+        except UpsilonError:
+            return 0
+
+    def advance(self):
+        """Returns once every ladder has rated a match that is yet to be sent."""
+        sent = self.rounds
+        until(lambda: all(self.rated(ladder) > sent for ladder in self.ladders))
+
+    def check(self):
+        for ladder, expected in self.ratings.items():
+            until(lambda: self.rated(ladder) == self.rounds, what=f"all of {ladder}")  # noqa: B023
+            assert self.installation.ratings(ladder) == pytest.approx(dict(expected), abs=0.001)
+            assert self.installation.client.audit(ladder).ok
+        assert all(role.process.poll() is None for role in self.installation.roles)
+
+
+def test_a_cluster_rates_exactly_while_a_slot_moves_and_a_shard_fails_over(kafka, tmp_path):
+    with cluster_set_up(tmp_path, replicas=1) as cluster, Installation(kafka.address, cluster.url, tmp_path) as own:
+        by_shard = {cluster.owner(f"{{{name}}}"): name for name in "abcdefgh"}
+        assert len(by_shard) == 3
+        league, (first, second, third) = League(own.start(), list(by_shard.values())), cluster.shards
+        moved = by_shard[second]
+        with league.playing():
+            league.advance()
+            # The move goes on only once a command has met the ladder half moved.
+            cluster.move(f"{{{moved}}}", third, lambda: until(lambda: "TRYAGAIN" in ask(second, "INFO", "errorstats")))
+            assert own.http.get(f"/v1/ladders/{moved}/leaderboard").status_code == 200
+            league.advance()
+            assert ask(third, "EXISTS", own.key(moved, "players")) == 1
+            first.kill()
+            league.advance()
+        assert cluster.owner(f"{{{by_shard[first]}}}") is cluster.replicas[0]
+        league.check()
+
+
+def test_rating_follows_the_sentinels_to_a_new_primary(kafka, tmp_path):
+    with sentinel_set_up(tmp_path, sentinels=3) as set_up, Installation(kafka.address, set_up.url, tmp_path) as own:
+        league = League(own.start(), ["chess"])
+        with league.playing():
+            league.advance()
+            set_up.sentinels[0].kill()
+            set_up.servers[0].kill()
+            league.advance()
+        assert set_up.primary() is set_up.servers[1]
+        league.check()
