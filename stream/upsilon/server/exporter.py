@@ -4,21 +4,26 @@ import asyncio
 import time
 from array import array
 from collections.abc import Iterable
-from typing import Any
+from contextlib import suppress
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
 
+from upsilon.answers import Audit
 from upsilon.calibration import BIN_COUNT, Sum, bin_sums, summarise
 from upsilon.errors import UpsilonError
 from upsilon.ladder.head import Head
 from upsilon.metrics import OfServer
 from upsilon.server.services import Services
+from upsilon.store.connection import Damaged
 from upsilon.store.memory import memory
-from upsilon.store.stored import read_ladders
+from upsilon.store.registry import ladder_names
+from upsilon.store.stored import Stored
 
 # The largest ladders get series of their own, as does any that fails its audit. The rest show in the totals.
 LABELLED_LADDERS = 50
-_FRESH_SECONDS = 1
+LABELLED_FAILURES = 500
 _PATIENCE_SECONDS = 2
 
 _SUMS = {
@@ -39,52 +44,64 @@ class Exporter:
     """A scrape waits briefly for a new reading, and otherwise gets the last one with its age."""
 
     def __init__(self, services: Services) -> None:
-        self._services = services
+        self._store, self._monitor, self._auditor = services.store, services.monitor, services.monitor.auditor
         self._samples: list[Sample] = []
-        self._read_at, self._up = 0.0, False
-        self._reading: asyncio.Task[None] | None = None
+        self._largest: list[str] = []
+        self._read_at = time.time()
+        self._reading: asyncio.Task[bool] | None = None
 
     async def page(self) -> bytes:
-        if time.time() - self._read_at > _FRESH_SECONDS:
-            if not self._reading or self._reading.done():
-                self._reading = asyncio.create_task(self._read())
-            await asyncio.wait([self._reading], timeout=_PATIENCE_SECONDS)
-        monitor, now = self._services.monitor, time.time()
+        if not self._reading or self._reading.done():
+            self._reading = asyncio.create_task(self._read())
+        (done, _), backlogs = await asyncio.gather(
+            asyncio.wait([self._reading], timeout=_PATIENCE_SECONDS), self._monitor.backlogs()
+        )
+        audits, now, store_up = self._auditor.audits, time.time(), any(reading.result() for reading in done)
+        failing = [name for name, verdict in audits.items() if not verdict.ok]
         samples: list[Sample] = [
-            (OfServer.STORE_UP, (), self._up),
-            (OfServer.SNAPSHOT_AGE, (), now - (self._read_at or now)),
-            (OfServer.CATCHING_UP, (), monitor.catching_up),
-            (OfServer.AUDITS_FAILING, (), sum(not verdict.ok for verdict in monitor.audits.values())),
-            (OfServer.AUDIT_AGE, (), now - min(monitor.unaudited_since.values(), default=now)),
+            (OfServer.STORE_UP, (), store_up),
+            (OfServer.SNAPSHOT_AGE, (), now - self._read_at),
+            (OfServer.CATCHING_UP, (), self._monitor.catching_up),
+            (OfServer.AUDITS_FAILING, (), len(failing)),
+            (OfServer.AUDIT_AGE, (), now - min(self._auditor.unaudited_since.values(), default=now)),
         ]
-        return await asyncio.to_thread(_render, samples + self._samples)
+        # Measuring the lag takes Redis too, so without Redis nothing is known of Kafka.
+        samples += [(OfServer.KAFKA_UP, (), backlogs is not None)] if store_up else []
+        for partition, (offset, lag) in (backlogs or {}).items():
+            samples += [(OfServer.TOPIC_LAG, (str(partition),), lag), (OfServer.TOPIC_DONE, (str(partition),), offset)]
+        for name in dict.fromkeys([*self._largest, *failing[:LABELLED_FAILURES]]):
+            samples += _of_audit(audits[name]) if name in audits else []
+        return await asyncio.to_thread(generate_latest, _Snapshot(samples + self._samples))
 
-    async def _read(self) -> None:
-        store, monitor = self._services.store, self._services.monitor
-        try:
-            ladders, (used, limit), lag = await asyncio.gather(read_ladders(store), memory(store), monitor.lag())
-        except UpsilonError:
-            self._up = False
-            return
-        heads = {name: stored.head for name, stored in ladders.items() if stored.head}
-        largest = sorted(heads, key=lambda name: -heads[name].matches)[:LABELLED_LADDERS]
-        failing = [name for name, verdict in monitor.audits.items() if not verdict.ok][: 10 * LABELLED_LADDERS]
-        samples: list[Sample] = [
-            (OfServer.LADDERS, (), len(heads)),
-            (OfServer.STORE_USED, (), used),
-            (OfServer.STORE_LIMIT, (), limit),
-        ]
-        samples += [] if lag is None else [(OfServer.TOPIC_LAG, (), lag)]
-        for name in largest:
-            samples += _of_head(name, heads[name])
-        for name in dict.fromkeys([*largest, *failing]):
-            if verdict := monitor.audits.get(name):
-                values = {OfServer.RATING_SUM: verdict.rating_sum, OfServer.UNEXPLAINED: verdict.unexplained}
-                values |= {OfServer.AUDIT_OK: verdict.ok, OfServer.ACTIVE: verdict.active_players}
-                values |= {} if verdict.active_mean is None else {OfServer.ACTIVE_MEAN: verdict.active_mean}
-                samples += [(metric, (name,), value) for metric, value in values.items()]
-                samples += [(OfServer.BOOKS, (name, cause), points) for cause, points in verdict.books.items()]
-        self._samples, self._read_at, self._up = samples, time.time(), True
+    async def _read(self) -> bool:
+        """Reads only the labelled ladders' heads, so a scrape costs little more with thousands than with fifty."""
+        store, audits, absent = self._store, self._auditor.audits, self._auditor.absent
+        with suppress(UpsilonError):
+            names, (used, limit) = await asyncio.gather(ladder_names(store), memory(store))
+            names.sort(key=lambda name: -audits[name].position if name in audits else name in absent)
+            samples: list[Sample] = [(OfServer.STORE_USED, (), used), (OfServer.STORE_LIMIT, (), limit)]
+            largest, others = names[:LABELLED_LADDERS], names[LABELLED_LADDERS:]
+            count = sum(name not in absent for name in others)
+            for name in largest:
+                with suppress(Damaged):  # which the audit reports
+                    if head := (await Stored.read(store, store.keyspace.ladder(name))).head:
+                        samples += _of_head(name, head)
+                        count += 1
+            self._samples = [*samples, (OfServer.LADDERS, (), count)]
+            self._largest, self._read_at = largest, time.time()
+            return True
+        return False
+
+
+def _of_audit(verdict: Audit) -> Iterable[Sample]:
+    labels = (verdict.ladder,)
+    yield OfServer.RATING_SUM, labels, verdict.rating_sum
+    yield OfServer.UNEXPLAINED, labels, verdict.unexplained
+    yield OfServer.AUDIT_OK, labels, verdict.ok
+    yield OfServer.ACTIVE, labels, verdict.active_players
+    if verdict.active_mean is not None:
+        yield OfServer.ACTIVE_MEAN, labels, verdict.active_mean
+    yield from ((OfServer.BOOKS, (verdict.ladder, cause), points) for cause, points in verdict.books.items())
 
 
 def _of_head(name: str, head: Head) -> Iterable[Sample]:
@@ -96,16 +113,21 @@ def _of_head(name: str, head: Head) -> Iterable[Sample]:
         labels, sums = (name, model, role), array("d", packed)
         yield from ((metric, labels, sums[index]) for metric, index in _SUMS.items())
         yield OfServer.Z, labels, summarise(sums).z or 0
-        for index, cell in enumerate(bin_sums(sums)):
+        for index, cell in enumerate([] if role == "shadow" else bin_sums(sums)):
             low = f"{0.5 + index / (2 * BIN_COUNT):.2f}"
             yield from ((metric, (*labels, low), value) for metric, value in zip(_BIN_SUMS, cell, strict=True))
 
 
-def _render(samples: list[Sample]) -> bytes:
-    registry = CollectorRegistry()
-    families: dict[OfServer, Any] = {}
-    for metric, labels, value in samples:
-        if metric not in families:
-            families[metric] = metric.value.on(registry)
-        (families[metric].labels(*labels) if labels else families[metric]).inc(value)
-    return generate_latest(registry)
+class _Snapshot(Collector):
+    def __init__(self, samples: list[Sample]) -> None:
+        self._samples = samples
+
+    def collect(self) -> Iterable[Metric]:
+        families: dict[OfServer, CounterMetricFamily | GaugeMetricFamily] = {}
+        for metric, labels, value in self._samples:
+            if metric not in families:
+                name, kind, text, label_names = metric.value
+                family = CounterMetricFamily if kind == "counter" else GaugeMetricFamily
+                families[metric] = family(f"upsilon_{name}", text, labels=label_names)
+            families[metric].add_metric(labels, value)
+        return families.values()

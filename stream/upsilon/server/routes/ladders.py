@@ -70,7 +70,8 @@ class AuditQuery(Query):
 async def get_audit(services: Services, ladder: str, query: AuditQuery) -> answers.Audit:
     """Adds up the stored ratings, and holds them against the books and the leaderboard."""
     services.views.reader(ladder)  # refuses a name that could be no ladder's
-    return (not query.fresh and services.monitor.audits.get(ladder)) or await services.monitor.audit(ladder)
+    auditor = services.monitor.auditor
+    return (not query.fresh and auditor.audits.get(ladder)) or await auditor.audit(ladder)
 
 
 @route("GET", "/v1/status")
@@ -80,7 +81,7 @@ async def get_status(services: Services) -> answers.Status:
     heads = [stored.head for stored in ladders if stored.head]
     rejected = sum(stored.rejected for stored in [*ladders, *(await _strays(services)).values()])
     matches, monitor = sum(head.matches for head in heads), services.monitor
-    return answers.Status(len(heads), matches, rejected, await monitor.lag(), list(monitor.audits.values()))
+    return answers.Status(len(heads), matches, rejected, await monitor.lag(), list(monitor.auditor.audits.values()))
 
 
 class LettersQuery(Query):
