@@ -32,8 +32,6 @@ def screen(
 
     `known` has the stored receipts of these ids. `unfit` has the matches to refuse unless they have been seen before.
     """
-    if not known and not unfit and len(set(ids)) == len(ids):
-        return [], {}
     duplicates, refused = [], {}
     seen = {match_id: fingerprints_in(receipt) for match_id, receipt in known.items()}
     for index, (match_id, fingerprint) in enumerate(zip(ids, fingerprints.tolist(), strict=True)):

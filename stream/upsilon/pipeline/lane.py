@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 # A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
 _SLOW_LANE_BYTES = 4 << 20
 _REFUSALS_AT_ONCE = 500
+_STEPS_A_TURN = 25
 
 
 class Lane:
@@ -110,18 +111,23 @@ class Lane:
                 await stack.enter_async_context(self._context.turns)
             if self._contended and not partition.closed:
                 await stack.enter_async_context(holding(self.writer.reader, self.writer.worker))
-            done = len(parcel.records) if partition.closed else await self._apply(partition, parcel)
+            if partition.closed:
+                self._dequeue(len(parcel.records))
+            else:
+                await self._apply(partition, parcel)
             self._contended = False
-        if done < len(parcel.records):
-            self.queue[0] = partition, (rest := parcel.part(done))
-            self.size -= parcel.size - rest.size
+
+    def _dequeue(self, count: int) -> None:
+        parcel = self.queue[0][1]
+        self.size -= parcel.size
+        if count < len(parcel.records):
+            parcel.drop(count)
+            self.size += parcel.size
         else:
             self.queue.popleft()
-            self.size -= parcel.size
         self._context.room.set()
 
-    async def _apply(self, partition: Partition, parcel: Parcel) -> int:
-        """Returns how many of the parcel's events are done with."""
+    async def _apply(self, partition: Partition, parcel: Parcel) -> None:
         writer = self.writer
         if not writer.loaded or self._evicted:
             self._evicted = False
@@ -133,21 +139,54 @@ class Lane:
             await writer.load()  # Redis has gone back in time, unless it is our copy that is old
             if writer.stored.offsets.get(partition.number, 0) < partition.known[self.name]:
                 partition.closed = True
-            return 0
+            return
         if reached > parcel.first:
             partition.reached(self.name, reached)
             self.relay.wake()
-            return parcel.index_of(reached)
+            self._dequeue(parcel.index_of(reached))
+            return
 
         existed = writer.ladder is not None
         work = await self._prepare(partition.templates, parcel)
-        await writer.commit(work)
-        partition.reached(self.name, work.parcel.end)
-        self._announce(work)
+        writer.seal(work)
+        if work.rated:
+            work = await self._run_ahead(partition, parcel, work)
+        await writer.send(work)
+        self._finish(partition, work)
         if existed != (writer.stored.head is not None) and writer.stored.position:
             await mark_deleted(self._context.store, self.name, existed)
         await self._retain()
-        return len(work.parcel.records)
+
+    async def _run_ahead(self, partition: Partition, parcel: Parcel, work: Work) -> Work:
+        """Rates each next step while Redis applies the one before. Returns the last, which is yet to be sent."""
+        writer, staged = self.writer, None
+        for _ in range(_STEPS_A_TURN):
+            # Where several lanes are at work, they keep Redis busy between them.
+            if len(parcel.records) == len(work.parcel.records) or self.slow or self._context.turns.locked():
+                break
+            staged = staged or writer.stage(parcel, len(work.parcel.records))
+            try:
+                known = await writer.look_up(staged, work)
+            except Held:
+                break
+            sending = asyncio.create_task(writer.send(work))
+            sending.add_done_callback(lambda _, sent=work.writes.sent: sent.set())  # type: ignore[misc]
+            try:
+                await work.writes.sent.wait()
+                writer.seal(following := await writer.record(staged, known))
+                taken = len(work.parcel.records) + len(following.parcel.records)
+                staged = writer.stage(parcel, taken) if taken < len(parcel.records) else None
+                await sending
+            finally:
+                sending.cancel()
+            self._finish(partition, work)
+            work = following
+        return work
+
+    def _finish(self, partition: Partition, work: Work) -> None:
+        partition.reached(self.name, work.parcel.end)
+        self._announce(work)
+        self._dequeue(len(work.parcel.records))
 
     async def _prepare(self, templates: Templates, parcel: Parcel) -> Work:
         writer, event = self.writer, parcel.events[0]

@@ -45,6 +45,10 @@ class Parcel:
         size = self.size * len(records) // len(self.records)
         return Parcel(self.partition, records, self.events[start:stop], size, self.only_matches)
 
+    def drop(self, count: int) -> None:
+        self.size -= self.size * count // len(self.records)
+        del self.records[:count], self.events[:count]
+
     def index_of(self, offset: int) -> int:
         return bisect_left(self.records, offset, key=_offset)
 

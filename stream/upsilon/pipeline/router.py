@@ -17,10 +17,10 @@ from upsilon.store.keys import strays_name
 from upsilon.store.registry import Origin, register
 
 _RECORDS_AT_ONCE = 2500
-# Decoded events take about eight times their JSON. One ladder needs only its next step ready; many ladders need
+# Decoded events take about eight times their JSON. One ladder needs only its next steps ready; many ladders need
 # enough each to be worth a commit.
 _QUEUED_BYTES = 24 << 20
-_QUEUED_BYTES_A_LANE = 1 << 20
+_QUEUED_BYTES_A_LANE = 2 << 20
 CACHED_BYTES = 500 << 20
 _BYTES_A_NAME = 150
 

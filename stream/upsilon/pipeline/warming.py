@@ -8,14 +8,17 @@ from upsilon.ladder.journal import Journal
 from upsilon.ladder.ladder import Ladder
 from upsilon.ladder.recording import record_matches
 from upsilon.rules import Rules
+from upsilon.store.writes import Writes
 
 _warm: set[str] = set()
 
 
 def compile_model(spec: str) -> None:
-    journal = Journal()
+    ladder: Ladder[str] = Ladder.of_model(spec)
+    ladder.journal = journal = Journal()
     batch = tabulate(flatten([Match("m", "ladder", (("a",), ("b",)), (1, 2))]))
-    record_matches(Ladder.of_model(spec), journal, batch)
+    record_matches(ladder, journal, batch)
+    Writes().add_journal(ladder, journal)
 
 
 async def warm(rules: Rules) -> None:

@@ -2,15 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from itertools import chain
 
 import msgspec
 import numpy as np
 
 from upsilon.encoding import dumps
 from upsilon.errors import Refusal
-from upsilon.events import sift
-from upsilon.ladder.batch import Batch, tabulate
 from upsilon.ladder.head import FORMAT, Head
 from upsilon.ladder.journal import Journal
 from upsilon.ladder.ladder import Ladder
@@ -19,6 +16,7 @@ from upsilon.ladder.receipts import screen
 from upsilon.ladder.recording import record_matches
 from upsilon.pipeline.parcels import Parcel, meant_for
 from upsilon.pipeline.records import time_of
+from upsilon.pipeline.staging import HEAVY_PAIRS, Staged, stage
 from upsilon.pipeline.warming import warm
 from upsilon.rules import Rules
 from upsilon.store.keys import Key, is_strays
@@ -26,12 +24,6 @@ from upsilon.store.letters import SKIPS_KEPT, Skipped, dead_letter, runs
 from upsilon.store.reader import Reader
 from upsilon.store.stored import Stored, offset_field
 from upsilon.store.writes import Writes
-
-# A commit blocks Redis for about a microsecond and a half a seat, and queries wait behind it.
-MAX_SEATS = 10_000
-# Pairs of teams in a step: past this many the rating runs in a thread, and this many again make a step.
-HEAVY_PAIRS = 500_000
-_LETTER_SEATS = 20  # what a dead letter counts as
 
 
 @dataclass(slots=True)
@@ -47,6 +39,7 @@ class Work:
     refused: dict[int, Refusal] = field(default_factory=dict)
     fields: dict[str, object] = field(default_factory=dict)  # of the head hash
     spoiled: bool = False  # the ladder in memory must be neither stored nor used again
+    expected: bytes = b""  # the commit token that it follows
 
 
 class Writer:
@@ -75,15 +68,30 @@ class Writer:
 
     async def rate(self, parcel: Parcel) -> Work:
         """Rates as many of the parcel's matches, from its start, as fit in one commit."""
-        ladder, work = self.ladder, Work(_first_step(parcel))
+        staged = self.stage(parcel)
+        return await self.record(staged, await self.look_up(staged))
+
+    def stage(self, parcel: Parcel, start: int = 0) -> Staged:
+        assert self.ladder
+        return stage(parcel, start, self.ladder.policies)
+
+    async def look_up(self, staged: Staged, unsent: Work | None = None) -> dict[str, bytes]:
+        """Loads the players, and returns the receipts of the ids; also of those in sealed work that Redis lacks."""
+        assert self.ladder
+        batch, token = staged.batch, unsent.expected if unsent else self.stored.token
+        known = await self.reader.prepare(token, self.worker, self.ladder, batch.ids, batch.names)
+        if unsent and not staged.ids.isdisjoint(unsent.journal.ids):
+            known |= zip(unsent.journal.ids, unsent.journal.receipts, strict=True)
+        return known
+
+    async def record(self, staged: Staged, known: dict[str, bytes]) -> Work:
+        ladder, batch, work = self.ladder, staged.batch, Work(staged.parcel, refused=staged.refused)
         assert ladder
-        batch, indexes = self._tabulate(ladder, work)
         unfit = ladder.policies.too_heavy(batch.table, ladder.published.max_weight)
-        known = await self.reader.prepare(self.stored.token, self.worker, ladder, batch.ids, batch.names)
-        duplicates, refused = screen(batch.ids, batch.fingerprints, known, unfit)
-        if duplicates or refused:
-            work.duplicates = [indexes[i] for i in duplicates]
-            work.refused |= {indexes[i]: refusal for i, refusal in refused.items()}
+        if known or unfit or len(staged.ids) < len(batch.ids):
+            duplicates, refused = screen(batch.ids, batch.fingerprints, known, unfit)
+            work.duplicates = [staged.indexes[i] for i in duplicates]
+            work.refused |= {staged.indexes[i]: refusal for i, refusal in refused.items()}
             keep = np.ones(len(batch.ids), bool)
             keep[[*duplicates, *refused]] = False
             batch = batch.select(keep)
@@ -96,44 +104,35 @@ class Writer:
                 await asyncio.to_thread(record_matches, ladder, work.journal, batch)
             else:
                 record_matches(ladder, work.journal, batch)
-            work.fields["match_partition"] = parcel.partition
+            work.fields["match_partition"] = staged.parcel.partition
         return work
 
-    @staticmethod
-    def _tabulate(ladder: Ladder[str], work: Work) -> tuple[Batch, list[int] | range]:
-        parcel = work.parcel
-        matches, indexes = parcel.events, range(len(parcel.events))
-        if not parcel.only_matches:
-            work.refused = {i: event for i, event in enumerate(matches) if isinstance(event, Refusal)}
-            matches = [event for event in matches if not isinstance(event, Refusal)]
-        flat, refused = sift(matches, ladder.policies.is_fixed)
-        kept: list[int] | range = indexes
-        if work.refused or refused:
-            given = [i for i in indexes if i not in work.refused]
-            work.refused |= {given[i]: refusal for i, refusal in refused.items()}
-            kept = [i for i in indexes if i not in work.refused]
-        undated = [match for match in flat.matches if match.at is msgspec.UNSET]
-        arrived = np.array([time_of(parcel.records[i]) for i in kept], float) if undated else None
-        return tabulate(flat, arrived), kept
-
     async def commit(self, work: Work) -> None:
-        """Raises Conflict, having written nothing, if the ladder is no longer as it was loaded."""
+        self.seal(work)
+        await self.send(work)
+
+    def seal(self, work: Work) -> None:
+        """Completes the writes. Our copy is then as Redis will be once they are sent, so more work can follow."""
         stored, parcel, writes, fields = self.stored, work.parcel, work.writes, work.fields
         stored.offsets[parcel.partition] = parcel.end
+        head: dict[str, object] = {offset_field(parcel.partition): parcel.end}
         if self.ladder and not work.spoiled:
             writes.add_journal(self.ladder, work.journal)
             fields["position"] = self.ladder.head.position
-            writes.add("HSET", Key.HEAD, "format", FORMAT, "head", self.ladder.packed_head())
+            head |= {"format": FORMAT, "head": self.ladder.packed_head()}
         if stored.head and stored.partition != parcel.partition:
             writes.add("RPUSH", Key.TURNS, f"{parcel.partition}:{parcel.first}")
             fields["partition"] = parcel.partition
         if work.duplicates or work.refused:
             self._note_skipped(work)
-        writes.set_fields(Key.HEAD, fields | {offset_field(parcel.partition): parcel.end})
-        await writes.commit(self.reader.store, self.reader.keys, stored.token)
-        stored.token = writes.token
+        writes.set_fields(Key.HEAD, fields | head)
+        work.expected, stored.token = stored.token, writes.token
         for name, value in fields.items():
             setattr(stored, name, value)
+
+    async def send(self, work: Work) -> None:
+        """Raises Conflict, having written nothing, if the ladder is no longer as it was loaded."""
+        await work.writes.commit(self.reader.store, self.reader.keys, work.expected)
         if work.spoiled:
             self.forget()
 
@@ -155,20 +154,3 @@ class Writer:
                 "letters": stored.letters + len(work.refused),
                 "rejected": stored.rejected + len(work.refused),
             }
-
-
-def _first_step(parcel: Parcel) -> Parcel:
-    events = parcel.events[: MAX_SEATS // 2]
-    if parcel.only_matches:
-        lineups = [match.teams for match in events]
-        if sum(map(len, chain.from_iterable(lineups))) == 2 * len(events):
-            return parcel.part(0, len(events))
-    seats = pairs = count = 0
-    for event in events:
-        teams = () if isinstance(event, Refusal) else event.teams
-        seats += sum(map(len, teams)) or _LETTER_SEATS
-        pairs += len(teams) ** 2 // 2
-        count += 1
-        if seats >= MAX_SEATS or pairs > 2 * HEAVY_PAIRS:
-            break
-    return parcel.part(0, count)

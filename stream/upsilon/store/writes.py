@@ -1,6 +1,8 @@
-"""The writes that make up a commit, and the commit itself."""
+"""The writes that make up a commit."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -9,49 +11,42 @@ import numpy as np
 from upsilon.ladder.entry import pack_entry
 from upsilon.ladder.journal import Journal
 from upsilon.ladder.ladder import Ladder, distinct
+from upsilon.ladder.receipts import RECEIPT
 from upsilon.ladder.row import GONE, RANKED
-from upsilon.store.connection import CHUNK, Conflict, Store, new_token, pack
+from upsilon.store.connection import Store
 from upsilon.store.keys import Key, Keys
+from upsilon.store.packing import column, of_numbers, of_rows, of_text, pairs
+from upsilon.store.transaction import Transaction
 
 SEASON_PAGE = 1000
 # Rewriting more players than this would block readers too long, so a whole ladder is written aside and renamed.
 _ROWS_AT_ONCE = 8000
 
 
-class Writes:
-    def __init__(self) -> None:
-        self.token = new_token()
-        self.packed: list[bytes] = []
-        self.aside: list[list[bytes]] = []  # commits to make first, which no reader sees
-        self._source_keys: list[bytes] = []
-        self._source_token = b""
+@dataclass
+class Writes(Transaction):
+    aside: list[Transaction] = field(default_factory=list)  # commits to make first, which no reader sees
 
     def take_from(self, source: Keys, token: bytes) -> None:
         """Lets the writes name a rebuild's keys too, numbered on from the ladder's own, if it is still at `token`."""
-        self._source_keys, self._source_token = source.all, token
+        self.source = source, token
 
-    def add(self, command: str, key: int, *arguments: Any) -> None:
-        self.packed.append(pack([command, key, *arguments]))
-
-    def add_many(self, command: str, key: int, values: list[Any]) -> None:
-        self.packed += _packed(command, key, values)
+    def add_many(self, command: str, key: int, values: Sequence[Any]) -> None:
+        if values:
+            self.writes.append((command, key, tuple(values), 0))
 
     def set_fields(self, key: Key, fields: dict[Any, Any]) -> None:
-        self.add_many("HSET", key, _interleave(list(fields), list(fields.values())))
+        self.add_many("HSET", key, list(chain.from_iterable(fields.items())))
 
     def replace(self, key: Key, source: int) -> None:
         self.add("UNLINK", key)  # frees in the background, which RENAME would not
         self.add("RENAME", source, key)
 
     async def commit(self, store: Store, keys: Keys, expected: bytes) -> None:
-        for packed in [*self.aside, self.packed]:
-            token = self.token if packed is self.packed else new_token()
-            reply = await store.run(
-                "commit", keys.all + self._source_keys, expected, token, self._source_token, *packed
-            )
-            if reply != b"committed":
-                raise Conflict
-            expected = token
+        for part in self.aside:
+            await part.commit(store, keys, expected)
+            expected = part.token
+        await super().commit(store, keys, expected)
 
     def add_journal(self, ladder: Ladder[str], journal: Journal) -> None:
         self.add_many("HDEL", Key.PLAYERS, journal.dropped_names)
@@ -60,10 +55,13 @@ class Writes:
         if journal.touched:
             self._add_players(ladder, distinct(np.concatenate(journal.touched)))
         for slots in journal.born:
-            self.add_many(
-                "HSET", Key.NAMES, _interleave(ladder.roster.people["number"][slots].tolist(), _names(ladder, slots))
-            )
-        self.add_many("HSET", Key.IDS, _interleave(journal.ids, journal.receipts))
+            numbers, names = of_numbers(ladder.roster.people["number"][slots]), of_text(_names(ladder, slots))
+            self.add_packed("HSET", Key.NAMES, *pairs(len(slots), numbers, names))
+        if set(map(len, journal.receipts)) == {RECEIPT.itemsize}:
+            receipts = column(b"".join(journal.receipts), RECEIPT.itemsize)
+            self.add_packed("HSET", Key.IDS, *pairs(len(journal.ids), of_text(journal.ids), receipts))
+        else:
+            self.set_fields(Key.IDS, dict(zip(journal.ids, journal.receipts, strict=True)))
         for entry, _ in journal.entries:
             self.add("XADD", Key.LEDGER, f"{entry.end}-0", self.token, pack_entry(entry))
         for number, head in journal.checkpoint_heads.items():
@@ -74,51 +72,39 @@ class Writes:
         if journal.amendments:
             self.set_fields(Key.AMENDMENTS, {at: msgspec.msgpack.encode(it) for at, it in journal.amendments.items()})
         for season, board in journal.seasons.items():
-            pages = range(0, len(board), SEASON_PAGE)
-            self.set_fields(
-                Key.SEASONS, {f"{season}:{at // SEASON_PAGE}": board[at : at + SEASON_PAGE].tobytes() for at in pages}
-            )
+            for page, start in enumerate(range(0, len(board), SEASON_PAGE)):
+                self.add("HSET", Key.SEASONS, f"{season}:{page}", board[start : start + SEASON_PAGE].tobytes())
             self.add("HSET", Key.SEASONS, season, len(board))
 
     def _add_players(self, ladder: Ladder[str], slots: np.ndarray) -> None:
         was_ranked = ladder.rank(slots)
-        present = ladder.roster.people["flags"][slots] & GONE == 0
-        slots, was_ranked = slots[present], was_ranked[present]
+        flags = ladder.roster.people["flags"][slots]
+        if flags.max(initial=0) >= GONE:
+            present = flags & GONE == 0
+            slots, was_ranked, flags = slots[present], was_ranked[present], flags[present]
         if len(slots) > _ROWS_AT_ONCE * 4 and len(slots) == ladder.head.players:
-            self.aside.append([pack(["UNLINK", Key.NEXT_PLAYERS]), pack(["UNLINK", Key.NEXT_BOARD])])
-            for part in np.array_split(slots, len(slots) // _ROWS_AT_ONCE):
-                self.aside.append(_rows(ladder, part, Key.NEXT_PLAYERS, Key.NEXT_BOARD))
+            self.aside = [Transaction() for _ in range(len(slots) // _ROWS_AT_ONCE)]
+            self.aside[0].add("UNLINK", Key.NEXT_PLAYERS)
+            self.aside[0].add("UNLINK", Key.NEXT_BOARD)
+            for transaction, part in zip(self.aside, np.array_split(slots, len(self.aside)), strict=True):
+                _add_rows(transaction, ladder, part, Key.NEXT_PLAYERS, Key.NEXT_BOARD)
             self.replace(Key.PLAYERS, Key.NEXT_PLAYERS)
             self.replace(Key.BOARD, Key.NEXT_BOARD)
-        else:
-            self.packed += _rows(ladder, slots, Key.PLAYERS, Key.BOARD)
-            self.add_many(
-                "ZREM",
-                Key.BOARD,
-                _names(ladder, slots[was_ranked & (ladder.roster.people["flags"][slots] & RANKED == 0)]),
-            )
+        elif len(slots):
+            _add_rows(self, ladder, slots, Key.PLAYERS, Key.BOARD)
+            self.add_many("ZREM", Key.BOARD, _names(ladder, slots[was_ranked & (flags & RANKED == 0)]))
 
 
-def _rows(ladder: Ladder[str], slots: np.ndarray, players: Key, board: Key) -> list[bytes]:
+def _add_rows(transaction: Transaction, ladder: Ladder[str], slots: np.ndarray, players: Key, board: Key) -> None:
     # In order of rating, each insertion finds the sorted set's nodes still in the processor's cache.
-    slots = slots[np.argsort(ladder.ratings[slots])]
-    rows, names = ladder.roster.rows[slots], _names(ladder, slots)
-    packed = _packed("HSET", players, _interleave(names, rows.view(f"V{rows.strides[0]}").ravel().tolist()))
+    slots = slots[ladder.ratings[slots].argsort()]
+    names = of_text(_names(ladder, slots))
+    transaction.add_packed("HSET", players, *pairs(len(slots), names, of_rows(ladder.roster.rows.take(slots, 0))))
     ranked = ladder.roster.people["flags"][slots] & RANKED != 0
     if not ranked.all():
-        rows, names = rows[ranked], _names(ladder, slots[ranked])
-    return packed + _packed("ZADD", board, _interleave(ladder.published.ratings(rows).tolist(), names))
+        names = of_text(_names(ladder, slots := slots[ranked]))
+    transaction.add_packed("ZADD", board, *pairs(len(slots), of_numbers(ladder.ratings[slots]), names))
 
 
 def _names(ladder: Ladder[str], slots: np.ndarray) -> list[str]:
     return list(map(ladder.roster.keys.__getitem__, slots.tolist()))
-
-
-def _packed(command: str, key: int, values: list[Any]) -> list[bytes]:
-    return [pack([command, key, *values[start : start + CHUNK]]) for start in range(0, len(values), CHUNK)]
-
-
-def _interleave(first: Sequence[Any], second: Sequence[Any]) -> list[Any]:
-    both: list[Any] = [None] * (2 * len(first))
-    both[::2], both[1::2] = first, second
-    return both
