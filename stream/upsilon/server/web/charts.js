@@ -5,6 +5,7 @@ import * as format from "./format.js";
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const BAND_ERRORS = 2;
+const TIME_STEPS = [1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 86_400]; // seconds
 
 Chart.defaults.font.family = "Inter, system-ui, sans-serif";
 Chart.defaults.animation = false;
@@ -61,7 +62,7 @@ export const throughputChart = () =>
     summary: `Matches a second since this page was opened; now ${format.rate(data.at(-1)?.y)}`,
     datasets: [{ ...area(data), cubicInterpolationMode: "monotone" }],
     scales: {
-      x: axis((x) => (x ? `${-x} s ago` : "now"), { grid: false, suggestedMin: -10, max: 0, ticks: { precision: 0 } }),
+      x: axis((x) => (x ? `${-x} s ago` : "now"), { grid: false, suggestedMin: -10, max: 0, ticks: { precision: 0, autoSkipPadding: 20 } }),
       y: axis(format.rate, { min: 0, suggestedMax: 1, grace: "15%", ticks: { maxTicksLimit: 4 } }),
     },
     interaction: { axis: "x" },
@@ -128,7 +129,7 @@ export const ratingChart = () =>
       datasets: [area(data)],
       scales: {
         x: dated
-          ? axis((x) => format.moment(x, span), { ...range, ticks: { includeBounds: false, autoSkipPadding: 24 } })
+          ? axis((x) => format.moment(x, span), { ...range, ticks: { stepSize: TIME_STEPS.find((step) => step * 6 > span), maxTicksLimit: 9, includeBounds: false, autoSkipPadding: 24 } })
           : axis(format.count, { ...range, title: "Changes, in order", ticks: { precision: 0 } }),
         y: axis(format.rating, { grace: "8%", ticks: { precision: 0 } }),
       },

@@ -65,7 +65,7 @@ export function overview(parameters, refresh) {
       tiles,
       tile("Matches a second", format.rate(rates.at(-1)?.y), rates.length ? "over the last few seconds" : "measuring"),
       tile("Matches rated", format.count(status.matches), `on ${format.counted(status.ladders, "ladder")}`),
-      tile("Lag", format.count(status.lag), status.lag === null ? "Kafka does not answer" : "events waiting to be rated"),
+      tile("Lag", format.count(status.lag), status.lag === null ? "Kafka does not answer" : "events waiting"),
       tile("Dead letters", format.count(status.rejected), "events refused"),
     );
     filter.hidden = ladders.length <= CARDS && !filter.value;
