@@ -11,7 +11,9 @@ from upsilon.events import Id, Instant, Match, Text, check_ids, check_ladder_nam
 from upsilon.rules import Count, Points, Rules
 
 
-class Operation(msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True, forbid_unknown_fields=True):
+class Operation(
+    msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
+):
     id: Id
     ladder: Text
     reason: Annotated[str, Meta(max_length=1000)] = ""
@@ -37,9 +39,13 @@ class Void(Operation, kw_only=True):
 
 
 class Correct(Operation, kw_only=True):
-    """Makes the ratings what they would be had these matches been reported so. A voided match counts again."""
+    """Makes the ratings what they would be had these matches been reported so. A voided match counts again.
+
+    `before` moves some of them, in turn, to just before another match: it maps their ids to that match's.
+    """
 
     matches: Annotated[list[Match], Meta(min_length=1)]
+    before: dict[str, Id] = {}
 
 
 class Refund(Operation, kw_only=True):
@@ -143,6 +149,12 @@ def check_action(action: Action) -> None:
             check_ids(action.matches, "a match id")
         case Correct() if any(match.ladder != action.ladder for match in action.matches):
             raise Refusal("a corrected match must stay in its ladder")
+        case Correct():
+            check_ids([*action.before, *action.before.values()], "a match id")
+            if strangers := action.before.keys() - {str(match.id) for match in action.matches}:
+                raise Refusal(f"before names {min(strangers)!r}, which is not among the matches")
+            if any(moved == str(anchor) for moved, anchor in action.before.items()):
+                raise Refusal("a match cannot come before itself")
         case Adjust() if (action.by, action.to, action.hidden).count(None) != 2:
             raise Refusal("an adjustment needs exactly one of by, to and hidden")
         case Import():

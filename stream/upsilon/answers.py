@@ -140,10 +140,16 @@ class LedgerPage(Answer):
 
 
 class MatchPage(Answer):
-    """The match events that count, as corrected and oldest first. Pass `next` as `after` for the next page."""
+    """The match events that count, as corrected and oldest first. Pass `next` as `after` for the next page.
+
+    Listed by id only are the `void` ones, and those that count but have an `erased` player.
+    """
 
     matches: list[dict[str, Any]]
     next: int | None
+    void: list[str] = []
+    erased: list[str] = []
+    trimmed: bool = False
 
 
 class Track(Struct):
@@ -285,6 +291,21 @@ class LadderTemplate(Struct):
 
 class Templates(Answer):
     templates: list[LadderTemplate]
+
+
+class MissingKey(Struct):
+    """A key that signed applied actions, by partition before `offsets`. `key_id` is null for those not signed."""
+
+    key_id: str | None
+    actions: int
+    offsets: list[int]
+
+
+class AdminKeys(Answer):
+    """`key_id` tells the key in force, if any. Reading the topic again would refuse the actions of `missing`."""
+
+    key_id: str | None
+    missing: list[MissingKey]
 
 
 class Trimmed(Answer):

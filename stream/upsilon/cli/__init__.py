@@ -40,6 +40,7 @@ COMMANDS = {
         "dead-letters": ("dead_letters:dead_letters", "List refused events, or write them out to mend."),
         "rebuild": ("recovery:rebuild", "Rate a ladder again from the topic; compare, then switch."),
         "trim": ("recovery:trim", "Free Redis memory by dropping old history."),
+        "keys": ("keys:keys", "Check the admin keys against the actions on the topic."),
         "resume": ("recovery:resume", "Let a stopped worker go on from another place in the topic."),
     },
     "Study, with no servers": {

@@ -12,7 +12,7 @@ import msgspec
 from upsilon.answers import Placed, Published
 from upsilon.cli.connecting import connect, settings_options
 from upsilon.cli.output import json_option, note, print_json, progress
-from upsilon.cli.reading import FILE, file_options, report_problems, skip_option
+from upsilon.cli.reading import FILE, file_options, read_all, report_problems, skip_option
 from upsilon.errors import Refusal, UpsilonError
 from upsilon.settings import Settings
 
@@ -49,7 +49,7 @@ class _Sender:
         self.settled()
         fields = msgspec.to_builtins(action)
         for given_apart in ("type", "ladder", "signature"):
-            del fields[given_apart]
+            fields.pop(given_apart, None)
         self._client.act(action.ladder, action.verb, **fields)
         self.actions += 1
 
@@ -90,7 +90,7 @@ def _chunks(paths: Sequence[str], options: "ReadOptions") -> Iterator[tuple[str,
 
     for path in paths:
         with progress(f"Publishing {path}", size_of(path)) as advance:
-            for chunk in read_matches(path, replace(options, need_source=True, keep_repeats=True)):
+            for chunk in read_matches(path, options):
                 yield path, chunk
                 advance(chunk.bytes_read)
 
@@ -99,6 +99,9 @@ def _chunks(paths: Sequence[str], options: "ReadOptions") -> Iterator[tuple[str,
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @click.option("--wait", is_flag=True, help="Wait until the matches are rated, and count what became of them.")
 @click.option("--timeout", type=click.FloatRange(0), default=300, show_default=True, help="Seconds to wait.")
+@click.option("--sync", is_flag=True, help="Make the ladder's matches those of the files: add, correct, void, reorder.")
+@click.option("--dry-run", is_flag=True, help="With --sync: count the differences, and change nothing.")
+@click.option("--yes", is_flag=True, help="With --sync: do not ask before voiding most of a ladder.")
 @skip_option
 @json_option
 @file_options
@@ -107,6 +110,9 @@ def publish(
     files: tuple[str, ...],
     wait: bool,
     timeout: float,
+    sync: bool,
+    dry_run: bool,
+    yes: bool,
     skip_bad_rows: bool,
     as_json: bool,
     options: "ReadOptions",
@@ -116,9 +122,17 @@ def publish(
 
     They go to the server, or straight to Kafka if UPSILON_KAFKA is set. Sending a file again counts nothing twice.
     """
-    unreadable = 0
+    if (dry_run and not sync) or (skip_bad_rows and sync):
+        raise click.UsageError("--dry-run needs --sync" if not sync else "--sync would void the rows that were skipped")
+    options, unreadable = replace(options, need_source=True, keep_repeats=True), 0
     gc.disable()  # matches hold no cycles, and searching them for some would take a third of the time
+    click.get_current_context().call_on_close(gc.enable)
     with connect(settings) as client:
+        if sync:
+            from upsilon.cli import syncing
+
+            syncing.sync(client, read_all(files, options), timeout, dry_run, yes, as_json)
+            return
         sender = _Sender(client, settings, timeout)
         for path, chunk in _chunks(files, options):
             report_problems(path, chunk.problems)

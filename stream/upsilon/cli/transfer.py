@@ -1,7 +1,7 @@
 """`upsilon import` and `upsilon export`."""
 
 from collections.abc import Iterable, Iterator
-from typing import IO, TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 import msgspec
@@ -60,25 +60,27 @@ def _seats(matches: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 @click.command()
 @click.argument("what", type=click.Choice(["ratings", "history", "matches"]), default="ratings")
 @ladder_option
-@click.option("--output", "-o", type=click.File("wb"), default="-", metavar="FILE", help="[default: standard output]")
+@click.option("--output", "-o", default="-", metavar="FILE", help="Where to write.  [default: standard output]")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON, as a FILE ending in .json gets, instead of CSV.")
 @settings_options("http")
-def export(settings: Settings, what: str, ladder: str | None, output: IO[bytes], as_json: bool) -> None:
+def export(settings: Settings, what: str, ladder: str | None, output: str, as_json: bool) -> None:
     """Write a ladder's ratings (the default), its history of changes, or the matches that count.
 
     `upsilon import` reads the ratings back, and `upsilon publish` and `upsilon rate` the matches.
     """
     from upsilon.files import write_table
 
-    form: Literal["csv", "json"] = "json" if as_json or str(output.name).lower().endswith(".json") else "csv"
+    form: Literal["csv", "json"] = "json" if as_json or output.lower().endswith(".json") else "csv"
     with connect(settings) as client:
         ladder = client.ladder(chosen(client, ladder)).ladder  # fails before the output is touched
         if what == "ratings":
             players = sorted(client.everyone(ladder), key=lambda player: (-player.rating, player.player))
-            write_table(_with_time(players, "last_played"), _RATINGS, output, form)
+            rows, columns = _with_time(players, "last_played"), _RATINGS
         elif what == "history":
-            write_table(_with_time(client.changes(ladder), "at"), _HISTORY, output, form)
-        elif form == "json":
-            write_table(client.matches(ladder), _MATCHES, output, form)
+            rows, columns = _with_time(client.changes(ladder), "at"), _HISTORY
         else:
-            write_table(_seats(client.matches(ladder)), _SEATS, output, form)
+            rows, columns = (
+                (client.matches(ladder), _MATCHES) if form == "json" else (_seats(client.matches(ladder)), _SEATS)
+            )
+        with click.open_file(output, "wb") as stream:
+            write_table(rows, columns, stream, form)

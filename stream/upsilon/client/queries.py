@@ -78,11 +78,14 @@ class Queries:
     async def match(self, ladder: str, match: Id) -> answers.RatedMatch:
         return await self._http.ask(answers.RatedMatch, path_of("ladders", ladder, "matches", match))
 
+    async def match_page(self, ladder: str, after: int = 0) -> answers.MatchPage:
+        return await self._http.ask(answers.MatchPage, path_of("ladders", ladder, "matches"), after=after)
+
     async def matches(self, ladder: str) -> AsyncIterator[dict[str, Any]]:
         """Every match event that counts, as corrected and oldest first."""
         after: int | None = 0
         while after is not None:
-            page = await self._http.ask(answers.MatchPage, path_of("ladders", ladder, "matches"), after=after)
+            page = await self.match_page(ladder, after)
             for match in page.matches:
                 yield match
             after = page.next
@@ -106,6 +109,9 @@ class Queries:
 
     async def action(self, ladder: str, action: Id) -> answers.Outcome:
         return await self._http.ask(answers.Outcome, path_of("ladders", ladder, "actions", action))
+
+    async def keys(self) -> answers.AdminKeys:
+        return await self._http.ask(answers.AdminKeys, "/keys", None, 600)
 
     async def dead_letters(self, ladder: str | None = None, limit: int = 50) -> list[answers.DeadLetter]:
         return (await self._http.ask(answers.DeadLetters, "/dead-letters", ladder=ladder, limit=limit)).dead_letters

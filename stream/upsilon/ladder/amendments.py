@@ -16,6 +16,8 @@ class Voided(msgspec.Struct, tag=True, array_like=True):
 class Corrected(msgspec.Struct, tag=True, array_like=True):
     action: str
     entry: Entry  # of one match
+    # For a match that was moved: the position before which it is rated, and its turn among the others moved there.
+    place: tuple[int, int] | None = None
 
 
 class Merged(msgspec.Struct, tag=True, array_like=True):
@@ -32,7 +34,13 @@ unpack_amendment = msgspec.msgpack.Decoder(Amendment).decode
 class Overlay:
     def __init__(self, amendments: dict[int, Amendment]) -> None:
         self.amendments = amendments
-        self._positions = sorted(at for at, amendment in amendments.items() if not isinstance(amendment, Merged))
+        self.moved_before: dict[int, list[Corrected]] = {}
+        moved = {it.place: it for it in amendments.values() if isinstance(it, Corrected) and it.place}
+        for place in sorted(moved):
+            self.moved_before.setdefault(place[0], []).append(moved[place])
+        self._positions = sorted(
+            {at for at, it in amendments.items() if not isinstance(it, Merged)} | {*self.moved_before}
+        )
         self.merges = [merge for _, merge in sorted(amendments.items()) if isinstance(merge, Merged)]
         into: dict[int, int] = {}
         for merge in reversed(self.merges):
@@ -47,6 +55,15 @@ class Overlay:
         index = np.searchsorted(self._merged, players).clip(max=len(self._merged) - 1)
         return np.where(self._merged[index] == players, self._into[index], players)
 
+    def standing_at(self, position: int) -> list[Entry | None]:
+        """The matches that are rated where this one was recorded, in order. None stands for the one recorded."""
+        standing: list[Entry | None] = [moved.entry for moved in self.moved_before.get(position, ())]
+        if not (amendment := self.amendments.get(position)):
+            standing.append(None)
+        elif isinstance(amendment, Corrected) and not amendment.place:
+            standing.append(amendment.entry)
+        return standing
+
     def amend(self, table: Table, position: int) -> Table:
         """The matches that count, out of those recorded one after another from `position`."""
         positions = position + starts(table.matches["seats"])
@@ -54,16 +71,19 @@ class Overlay:
         if amended:
             indexes = np.searchsorted(positions, amended)
             parts = table.split([0, *np.column_stack([indexes, indexes + 1]).ravel().tolist(), len(table.matches)])
-            for i, at in enumerate(amended):
-                amendment = self.amendments[at]
-                parts[2 * i + 1] = (amendment.entry if isinstance(amendment, Corrected) else Entry(0, "", "")).table()
-            table = Table(*map(np.concatenate, zip(*parts, strict=True)))
+            counting = parts[:1]
+            for at, recorded, following in zip(amended, parts[1::2], parts[2::2], strict=True):
+                counting += [*(entry.table() if entry else recorded for entry in self.standing_at(at)), following]
+            columns = zip(table, *counting, strict=True)
+            table = Table(
+                *(np.frombuffer(bytearray().join(map(np.ndarray.tobytes, rest)), it.dtype) for it, *rest in columns)
+            )
         if self.merges:
             table.seats["player"] = self.numbers(table.seats["player"])
-            table = table.select(~self._against_themselves(table))
+            table = table.select(~self.against_themselves(table))
         return table
 
-    def _against_themselves(self, table: Table) -> np.ndarray:
+    def against_themselves(self, table: Table) -> np.ndarray:
         merged = np.isin(table.seats["player"], self._into) & np.isnan(table.seats["fixed"])
         match = table.seats_of(np.arange(len(table.matches)))[merged]
         appearances, counts = np.unique(match << 32 | table.seats["player"][merged], return_counts=True)

@@ -22,7 +22,7 @@ def operate(op: Operation, action: actions.Action) -> None:
         case actions.Configure():
             _configure(op, action.settings, action.fill)
         case actions.Rebuild():
-            _configure(op, {"model": action.model} if action.model else {}, fill=True)
+            _configure(op, {"model": action.model} if action.model else {}, fill=True, anew=bool(action.model))
         case actions.Void():
             revising.void(op, action)
         case actions.Correct():
@@ -43,12 +43,12 @@ def operate(op: Operation, action: actions.Action) -> None:
             _erase(op, str(action.player))
 
 
-def _configure(op: Operation, settings: dict[str, object], fill: bool) -> None:
+def _configure(op: Operation, settings: dict[str, object], fill: bool, anew: bool = False) -> None:
     head = op.ladder.head
     rules = sound(head.rules.changed(settings))
     if rules.start != head.rules.start and head.numbers:
         raise Refusal("start cannot change once a ladder has players")
-    op.step(SetRules(rules, fill))
+    op.step(SetRules(rules, fill, anew))
 
 
 def _adjust(op: Operation, action: actions.Adjust) -> None:

@@ -15,7 +15,7 @@ from upsilon.ladder.journal import Journal
 from upsilon.ladder.ladder import Ladder
 from upsilon.ladder.row import PLAYER, PLAYER_WORDS
 from upsilon.ladder.stepping import Filler, players_in, take_step
-from upsilon.ladder.steps import SetRules
+from upsilon.ladder.steps import Seed, SetRules
 from upsilon.models.common.table import SEAT
 from upsilon.rules import Rules
 
@@ -44,6 +44,8 @@ class Replay(Ladder[int]):
                 # A change of tracks touches everyone, so rows of another shape add nobody.
                 blocks += more if unpack_head(packed).rules.tracks == replay.head.rules.tracks else []
         replay.adopt(np.frombuffer(b"".join(blocks), np.int64).reshape(-1, len(replay.newcomer)))
+        # The checkpoint is written anew, and a live row that is marked as saved must still be found in it.
+        replay.touch(np.arange(len(replay.roster)))
         return replay
 
     def adopt(self, rows: np.ndarray) -> None:
@@ -94,10 +96,19 @@ class Replay(Ladder[int]):
 
     def _act_again(self, entry: Entry) -> None:
         self.touch(self._slots(entry.players()))
-        if entry.step:
+        if step := entry.step:
+            step = self._without_doubles(step) if isinstance(step, Seed) else step
             fill = filler(self.head.first_rules, self._archive, self._overlay, entry.position - 1)
-            take_step(self, entry.step, self._slots(players_in(entry.step)), fill)
+            take_step(self, step, self._slots(players_in(step)), fill)
         self.head.position = entry.end
+
+    def _without_doubles(self, seed: Seed) -> Seed:
+        """Of two imported ids that have since been merged, the one that remains gives the rating."""
+        merged, chosen = self._overlay.numbers(np.array(seed.players)).tolist(), dict[int, int]()
+        for index, (number, into) in enumerate(zip(seed.players, merged, strict=True)):
+            if number == into or into not in chosen:
+                chosen[into] = index
+        return Seed(*([column[index] for index in chosen.values()] for column in msgspec.structs.astuple(seed)))
 
 
 class _Solo(Replay):

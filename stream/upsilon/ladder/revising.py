@@ -8,7 +8,7 @@ import numpy as np
 from upsilon import actions
 from upsilon.errors import Refusal
 from upsilon.events import epoch_seconds, flatten
-from upsilon.ladder.amendments import Corrected, Merged, Overlay, Voided
+from upsilon.ladder.amendments import Amendment, Corrected, Merged, Overlay, Voided
 from upsilon.ladder.batch import tabulate
 from upsilon.ladder.entry import Entry
 from upsilon.ladder.head import Checkpoint
@@ -41,7 +41,7 @@ def correct(op: Operation, action: actions.Correct) -> None:
         raise Refusal("the same match is corrected twice")
     for refusal in ladder.policies.too_heavy(batch.table, ladder.published.max_weight).values():
         raise refusal
-    receipts = op.archive.receipts(batch.ids)
+    receipts, stored = op.archive.receipts([*batch.ids, *map(str, action.before.values())]), op.archive.amendments()
     op.archive.load(ladder, batch.names)
     seat(ladder, batch)
     slots = distinct(batch.table.seats["player"])
@@ -57,13 +57,38 @@ def correct(op: Operation, action: actions.Correct) -> None:
             position, "match", match_id, table.seats.tobytes(), b"", table.matches.tobytes(), table.teams.tobytes()
         )
         entry.kinds = {code: batch.kinds[code] for code in table.matches["kind"].tolist() if code}
-        op.journal.amendments[position] = Corrected(op.id, entry)
+        op.journal.amendments[position] = Corrected(op.id, entry, _place_of(stored.get(position)))
         # Every version of the match stays a duplicate; the last one is the one that counts.
         earlier = np.array([known for known in fingerprints_in(receipt) if known != fingerprint], "<u4")
         op.journal.ids.append(match_id)
         op.journal.receipts.append(receipt[:8] + earlier.tobytes() + fingerprint.tobytes())
+    for anchor in map(str, action.before.values()):
+        if not position_in(receipts.get(anchor, VOIDED_AHEAD)):
+            raise Refusal(f"there is no match {anchor!r} in the ledger to come before", "not_found")
+    moves = [(match_id, str(action.before[match_id])) for match_id in batch.ids if match_id in action.before]
+    _move(op, stored, [(position_in(receipts[moved]), position_in(receipts[anchor])) for moved, anchor in moves])
     op.matches = len(batch.ids)
-    _revise(op, _checkpoint_before(op, min(op.journal.amendments)), slots)
+    _revise(op, _checkpoint_before(op, stored), slots)
+
+
+def _place_of(amendment: Amendment | None) -> tuple[int, int] | None:
+    return amendment.place if isinstance(amendment, Corrected) else None
+
+
+def _move(op: Operation, stored: dict[int, Amendment], moves: list[tuple[int, int]]) -> None:
+    """Puts each corrected match just before another; both are known by the positions at which they were recorded."""
+    overlay = Overlay(stored | op.journal.amendments)
+    queues = {at: [it.entry.position for it in moved] for at, moved in overlay.moved_before.items()}
+    queue_of = {position: at for at, queue in queues.items() for position in queue}
+    for position, anchor in moves:
+        if position in queue_of:
+            queues[queue_of[position]].remove(position)
+        queue = queues.setdefault(at := queue_of.get(anchor, anchor), [])
+        queue.insert(queue.index(anchor) if anchor in queue_of else len(queue), position)
+        queue_of[position] = at
+    for at in {queue_of[position] for position, _ in moves}:
+        for turn, position in enumerate(queues[at]):
+            op.journal.amendments[position] = msgspec.structs.replace(overlay.amendments[position], place=(at, turn))
 
 
 def refund(op: Operation, action: actions.Refund) -> None:
@@ -91,10 +116,14 @@ def _void_at(op: Operation, positions: list[int]) -> None:
     op.matches = len(fresh)
     op.journal.amendments.update(dict.fromkeys(fresh, Voided(op.id)))
     if fresh:
-        _revise(op, _checkpoint_before(op, min(fresh)), _NOBODY)
+        _revise(op, _checkpoint_before(op, stored), _NOBODY)
 
 
-def _checkpoint_before(op: Operation, position: int) -> Checkpoint:
+def _checkpoint_before(op: Operation, stored: dict[int, Amendment]) -> Checkpoint:
+    """The latest that comes before each match just amended: where it was recorded, was rated, and will be."""
+    fresh = op.journal.amendments
+    places = filter(None, map(_place_of, [*fresh.values(), *map(stored.get, fresh)]))
+    position = min([*fresh, *(at for at, _ in places)])
     return next((c for c in reversed(op.ladder.head.checkpoints) if c.position < position), Checkpoint())
 
 

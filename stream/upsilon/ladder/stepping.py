@@ -26,7 +26,7 @@ def concerns_everyone(step: Step, rules: Rules) -> bool:
     def reach(of: Rules) -> tuple[object, ...]:
         return of.tracks, of.ages, of.board_min_matches, of.board_idle_days
 
-    return isinstance(step, Reset) or (isinstance(step, SetRules) and reach(step.rules) != reach(rules))
+    return isinstance(step, Reset) or (isinstance(step, SetRules) and (step.anew or reach(step.rules) != reach(rules)))
 
 
 def take_step(ladder: Ladder, step: Step, slots: np.ndarray, fill: Filler) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +82,7 @@ def _set_rules(ladder: Ladder, step: SetRules, fill: Filler) -> None:
         ladder.head.swept = float(np.floor(ladder.head.now / DAY))
     ladder.head.rules = step.rules
     ladder.follow_rules()
-    if list(old_tracks) == list(ladder.tracks):
+    if list(old_tracks) == list(ladder.tracks) and not step.anew:
         return
     rows = np.zeros((len(old_rows), len(ladder.newcomer)), np.int64)
     rows[: len(ladder.roster)] = ladder.newcomer
@@ -92,7 +92,7 @@ def _set_rules(ladder: Ladder, step: SetRules, fill: Filler) -> None:
     people = ladder.roster.people[everyone]
     for spec, track in ladder.tracks.items():
         kin = old_tracks.get(spec)
-        if kin:
+        if kin and not (step.anew and track is ladder.published):
             _copy(kin, old_rows, everyone, track, rows, everyone)
         elif step.fill:
             filled = fill(spec, track is ladder.published)

@@ -12,6 +12,7 @@ class _Step(msgspec.Struct, tag=True, array_like=True):
 class SetRules(_Step):
     rules: Rules
     fill: bool
+    anew: bool = False  # whether the published model is filled even if it is running already
 
 
 class Move(_Step):

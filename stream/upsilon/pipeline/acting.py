@@ -19,7 +19,7 @@ from upsilon.pipeline.writer import Work, Writer
 from upsilon.store.audit import scan_players
 from upsilon.store.erasure import scrub
 from upsilon.store.keys import Key
-from upsilon.store.outcomes import StoredOutcome, digest, read_outcomes
+from upsilon.store.outcomes import StoredOutcome, digest, is_spent, keep_spent, read_outcomes, spend
 from upsilon.store.reader import ThreadArchive
 
 # Tells the consumers of changes that these players are gone. It comes before the commit, after which their names are.
@@ -31,8 +31,20 @@ _DRY_RUN_SECONDS = 600  # nobody is waiting for an older one, as when the topic 
 
 
 async def act(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: Deed | None = None) -> Work:
+    """A signed event has one chance, whatever comes of it: anyone who reads the topic could send it again."""
+    signature = parcel.events[0].signature
+    if signature and await is_spent(writer.reader, signature):
+        # Being spoiled undoes the ladder that the event would otherwise have created.
+        return Work(parcel, duplicates=[0], spoiled=not (writer.ladder and writer.ladder.head.players))
+    work = await _act_once(writer, parcel, withdraw, deed)
+    if signature:
+        spend(work.writes, signature)
+    return work
+
+
+async def _act_once(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: Deed | None) -> Work:
     (action,), at = parcel.events, time_of(parcel.records[0])
-    work, outcome = Work(parcel, spoiled=action.dry_run), StoredOutcome.of(action, at)
+    work, outcome = Work(parcel, spoiled=action.dry_run), StoredOutcome.of(action, at, (parcel.partition, parcel.first))
     earlier = (await read_outcomes(writer.reader, [outcome.id])).get(outcome.id)
     if earlier and not earlier.dry_run:
         if earlier.digest == digest(action):
@@ -85,6 +97,7 @@ async def _delete(writer: Writer, work: Work, outcome: StoredOutcome, withdraw: 
         await withdraw([name.decode() for name in page.names], "delete")
     for key in set(Key) - {Key.HEAD, Key.HOLD, Key.SKIPPED}:
         work.writes.add("UNLINK", key)
+    await keep_spent(writer.reader, work.writes)
     work.writes.add("HDEL", Key.HEAD, "head")
     work.fields |= dict.fromkeys(("duplicates", "rejected", "gap", "trimmed", "trimmed_matches"), 0)
     work.fields |= {"partition": -1, "relayed": stored.position, "letters_relayed": stored.letters}

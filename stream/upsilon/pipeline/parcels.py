@@ -13,6 +13,7 @@ from upsilon.errors import Refusal
 from upsilon.events import MAX_ID_BYTES, MAX_LADDERS, Match, check_ladder_name
 from upsilon.pipeline.records import Record
 from upsilon.settings import Settings
+from upsilon.signing import keyring
 from upsilon.store.keys import strays_name
 
 _offset = attrgetter("offset")
@@ -106,6 +107,7 @@ def _read(settings: Settings, partition: int, record: Record) -> tuple[str | Non
         event = decode_event(record.value, record.headers)
         check_ladder_name(event.ladder)
         if not isinstance(event, Match):
+            keyring(settings).verify(record.value or b"", partition, record.offset)
             check_action(event)
     except Refusal as refusal:
         return meant_for(record.value), refusal.with_traceback(None)

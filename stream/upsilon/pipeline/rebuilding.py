@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -18,7 +19,7 @@ from upsilon.pipeline.writer import Work, Writer
 from upsilon.settings import Settings
 from upsilon.store.audit import scan_players
 from upsilon.store.keys import Key
-from upsilon.store.outcomes import StoredOutcome
+from upsilon.store.outcomes import StoredOutcome, all_outcomes, keep_spent
 from upsilon.store.reader import Reader
 from upsilon.store.registry import read_place
 from upsilon.store.writes import Writes
@@ -41,8 +42,11 @@ async def rebuild(settings: Settings, live: Writer, work: Work, outcome: StoredO
     beside = Writer(Reader(store, live.reader.keys.beside()), live.name, live.topic, live.worker)
     await store.call("UNLINK", *beside.reader.keys.all)
     try:
-        async for parcel in _history(settings, live):
-            await _apply(beside, live, parcel)
+        # The ladder's own record says which actions count, whatever keys were in force when they came.
+        applied = {it.place for it in await all_outcomes(live.reader) if not it.dry_run}
+        async for parcel in _history(replace(settings, admin_key=None, former_admin_keys=None), live):
+            if not parcel.is_action or (parcel.partition, parcel.first) in applied:
+                await _apply(beside, live, parcel)
         # Beside the live data, and on a replay into an empty Redis, all that is left of a rebuild is its model.
         action = msgspec.structs.replace(work.parcel.events[0], dry_run=False)
         for refusal in (
@@ -137,5 +141,6 @@ async def _switch(live: Writer, beside: Writer, work: Work, outcome: StoredOutco
         writes.replace(key, len(Key) + key)
     for key in set(Key) - set(_REBUILT):
         writes.add("UNLINK", len(Key) + key)
+    await keep_spent(live.reader, writes)
     writes.add("HSET", Key.HEAD, "format", FORMAT, "head", rebuilt.packed_head())
     work.fields |= {"position": rebuilt.head.position, "relayed": published, "trimmed": 0, "trimmed_matches": 0}

@@ -6,6 +6,7 @@ import re
 
 import msgspec
 
+from upsilon.store.connection import chunks
 from upsilon.store.keys import Key
 from upsilon.store.letters import newest_first, unpack_letter
 from upsilon.store.outcomes import StoredOutcome, all_outcomes
@@ -23,11 +24,14 @@ async def scrub(reader: Reader, name: str, outcome: StoredOutcome, writes: Write
 
     store = reader.store
     for holder in [reader, *(Reader(store, store.keyspace.strays(partition)) for partition in await partitions(store))]:
+        mentioning = []
         async for line in newest_first(holder, Key.DEAD_LETTERS):
             letter = unpack_letter(line.packed)
             payload = letter.payload or base64.b64decode(letter.payload_base64 or "").decode(errors="replace")
             if mention.search(f"{payload} {letter.detail}"):
-                await store.call("XDEL", holder.keys[Key.DEAD_LETTERS], line.id)
+                mentioning.append(f"{line.id}-0")
+        if mentioning:
+            await store.run("purge", [holder.keys[Key.DEAD_LETTERS]], *chunks(mentioning))
 
     for earlier in [*await all_outcomes(reader), outcome]:
         earlier.reason, found = mention.subn("[erased]", earlier.reason)

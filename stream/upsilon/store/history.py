@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from upsilon.answers import Change, RatedMatch
-from upsilon.ladder.amendments import Amendment, Corrected, Merged, Overlay
+from upsilon.answers import Change, MatchPage, RatedMatch
+from upsilon.ladder.amendments import Amendment, Corrected, Overlay, Voided
 from upsilon.ladder.entry import Entry, NamedEntry, unpack_entry
 from upsilon.ladder.explaining import Explained, as_event
 from upsilon.ladder.policies import counted
@@ -100,25 +100,32 @@ class History:
         changes = [it.change(seat, amendments) for it in page for seat in range(len(it.entry.players()))]
         return [change for change in changes if change.position > after], page[-1].entry.end if page else None
 
-    async def events_after(self, after: int) -> tuple[list[dict[str, Any]], int | None]:
-        """The matches that count. Those of erased players are left out."""
-        entries = await self._page(after)
-        amendments = await self._reader.amendments()
-        overlay = Overlay({at: it for at, it in amendments.items() if isinstance(it, Merged)})
+    async def events_after(self, after: int) -> MatchPage:
+        """The matches that count, in the order in which they do."""
+        entries, overlay = await self._page(after), Overlay(await self._reader.amendments())
+        page = MatchPage([], entries[-1].end if entries else None, trimmed=bool((await self._reader.stored()).trimmed))
 
-        def merged(entry: Entry) -> Entry:
-            seats = entry.table().seats
-            seats["player"] = overlay.numbers(seats["player"].astype(np.int64))
-            return msgspec.structs.replace(entry, seats=seats.tobytes())
+        async def events_in(entries: list[Entry]) -> list[tuple[int, str, dict[str, Any] | None, bool]]:
+            """Each match's position, id and event, and whether a merge has set a player against themselves."""
+            tables = [entry.table() for entry in entries]
+            for table in tables:
+                table.seats["player"] = overlay.numbers(table.seats["player"].astype(np.int64))
+            merged = [replace(it, seats=table.seats.tobytes()) for it, table in zip(entries, tables, strict=True)]
+            return [
+                (it.positions[index], it.ids[index], as_event(it.match(index), self._ladder), twice)
+                for it, table in zip(await self._explain(merged), tables, strict=True)
+                for index, twice in enumerate(overlay.against_themselves(table).tolist())
+            ]
 
-        events = []
-        for explained in await self._explain([merged(entry) for entry in entries if entry.matches]):
-            for index, position in enumerate(explained.positions):
-                amendment, event = amendments.get(position), None
-                if isinstance(amendment, Corrected):
-                    event = as_event((await self._explain([merged(amendment.entry)]))[0].match(0), self._ladder)
-                elif not amendment:
-                    event = as_event(explained.match(index), self._ladder)
-                if event and position > after:
-                    events.append(event)
-        return events, entries[-1].end if entries else None
+        recorded = [it for it in await events_in([entry for entry in entries if entry.matches]) if it[0] > after]
+        standing = [(it, entry) for it in recorded for entry in overlay.standing_at(it[0])]
+        corrected = iter(await events_in([entry for _, entry in standing if entry]))
+        page.void = [match_id for at, match_id, *_ in recorded if isinstance(overlay.amendments.get(at), Voided)]
+        for _, match_id, event, twice in (next(corrected) if entry else it for it, entry in standing):
+            if twice:
+                page.void.append(match_id)
+            elif event:
+                page.matches.append(event)
+            else:
+                page.erased.append(match_id)
+        return page

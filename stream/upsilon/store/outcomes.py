@@ -9,9 +9,12 @@ import numpy as np
 from upsilon.actions import Action
 from upsilon.answers import Move, Outcome
 from upsilon.models.common.table import MICRO
+from upsilon.signing import signer_of
 from upsilon.store.keys import Key
 from upsilon.store.reader import Reader
+from upsilon.store.writes import Writes
 
+_SPENT = "\n"  # no id holds it; the rest of such a field is a signature that has been seen
 _MOVES_KEPT = 100
 _DRY_MOVES_KEPT = 1000
 
@@ -30,14 +33,17 @@ class StoredOutcome(msgspec.Struct, array_like=True):
     dry_run: bool
     digest: int
     at: float | None
+    place: tuple[int, int]  # its event's partition and offset
+    signer: str
     matches: int = 0
     unknown: list[str] = []
     moved: int = 0
     moves: list[tuple[int, float, float]] = []
 
     @classmethod
-    def of(cls, action: Action, at: float | None) -> Self:
-        return cls(str(action.id), action.verb, action.reason, action.dry_run, digest(action), at)
+    def of(cls, action: Action, at: float | None, place: tuple[int, int]) -> Self:
+        signer = signer_of(action.signature)
+        return cls(str(action.id), action.verb, action.reason, action.dry_run, digest(action), at, place, signer)
 
     def note_moves(self, numbers: np.ndarray, before: np.ndarray, after: np.ndarray, start: float) -> None:
         self.moved = int(np.count_nonzero(after != before))
@@ -65,6 +71,22 @@ async def read_outcomes(reader: Reader, ids: list[str]) -> dict[str, StoredOutco
     }
 
 
+async def _fields(reader: Reader) -> dict[str, bytes]:
+    return {name.decode(): value async for page in reader.scan(Key.ACTIONS) for name, value in zip(*page, strict=True)}
+
+
 async def all_outcomes(reader: Reader) -> list[StoredOutcome]:
-    packed = {id: value async for page in reader.scan(Key.ACTIONS) for id, value in zip(*page, strict=True)}
-    return list(map(unpack_outcome, packed.values()))
+    return [unpack_outcome(packed) for name, packed in (await _fields(reader)).items() if not name.startswith(_SPENT)]
+
+
+async def is_spent(reader: Reader, signature: str) -> bool:
+    return (await reader.values(Key.ACTIONS, [_SPENT + signature]))[0] is not None
+
+
+def spend(writes: Writes, signature: str) -> None:
+    writes.add("HSET", Key.ACTIONS, _SPENT + signature, 1)
+
+
+async def keep_spent(reader: Reader, writes: Writes) -> None:
+    """For writes that replace the actions: a signature stays spent through a deletion or a rebuild."""
+    writes.set_fields(Key.ACTIONS, {name: 1 for name in await _fields(reader) if name.startswith(_SPENT)})

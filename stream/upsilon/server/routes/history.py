@@ -53,7 +53,7 @@ class AfterQuery(Query):
 @route("GET", LADDER + "/matches")
 async def list_matches(services: Services, ladder: str, query: AfterQuery) -> answers.MatchPage:
     """The match events that count, oldest first. Those of erased players are left out."""
-    return answers.MatchPage(*await (await history_of(services, ladder)).events_after(query.after))
+    return await (await history_of(services, ladder)).events_after(query.after)
 
 
 @route("GET", LADDER + "/changes")

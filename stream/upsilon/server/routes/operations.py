@@ -14,12 +14,15 @@ from upsilon.encoding import dumps
 from upsilon.errors import NotFound, Refusal
 from upsilon.events import Id
 from upsilon.ladder.policies import sound
+from upsilon.pipeline import rekeying
+from upsilon.pipeline.homes import home_partition
 from upsilon.pipeline.templates import Templates
 from upsilon.pipeline.topic import Topic
 from upsilon.rules import Rules
 from upsilon.server.route import LADDER, Query, Reply, decode_body, route
 from upsilon.server.routes.publishing import Seconds
 from upsilon.server.services import Services
+from upsilon.signing import key_id, keyring
 from upsilon.store.keys import strays_name
 from upsilon.store.outcomes import all_outcomes, read_outcomes
 from upsilon.store.progress import discard
@@ -37,8 +40,11 @@ async def _submit(services: Services, fields: dict[str, Any], query: WaitQuery) 
     action = decode_event(dumps({"id": uuid.uuid4().hex} | fields))
     assert isinstance(action, actions.Operation)
     actions.check_action(action)
-    value, pending = dumps(action), answers.Outcome(str(action.id), action.verb, "pending", action.reason)
-    decode_event(value)  # with its defaults written out it may have passed the limit of size
+    sign, pending = (
+        keyring(services.settings).sign,
+        answers.Outcome(str(action.id), action.verb, "pending", action.reason),
+    )
+    decode_event(sign(value := dumps(action), 0))  # it may have passed the limit of size by now
     reader = services.views.reader(action.ladder)
     if isinstance(action, actions.Template):
         await asyncio.to_thread(sound, Rules().changed(action.settings))
@@ -49,11 +55,13 @@ async def _submit(services: Services, fields: dict[str, Any], query: WaitQuery) 
             if isinstance(action, actions.Configure | actions.Import)
             else await services.stored(action.ladder)
         )
-        lane, partitions = action.ladder, [stored.match_partition if stored.match_partition >= 0 else None]  # type: ignore[list-item]
+        lane, partitions = action.ladder, [stored.match_partition]
+        if stored.match_partition < 0:
+            partitions = [home_partition(action.ladder, len(await services.publisher.partitions()))]
     placed = [
         place
         for partition in partitions
-        for place in await services.publisher.publish([action.ladder], [value], partition)
+        for place in await services.publisher.publish([action.ladder], [sign(value, partition)], partition)
     ]
     for place in placed:
         place.ladders = {lane or strays_name(place.partition): place.runs[0][0]}
@@ -135,6 +143,13 @@ async def get_action(services: Services, ladder: str, action: str) -> answers.Ou
     return await outcome.answer(reader)
 
 
+@route("GET", "/v1/keys", "administer")
+async def check_keys(services: Services) -> answers.AdminKeys:
+    """Whether the topic could be read again under the admin keys that are now set."""
+    key = services.settings.admin_key
+    return answers.AdminKeys(key and key_id(key), await rekeying.missing_keys(services.settings, services.store))
+
+
 class TrimRequest(msgspec.Struct, forbid_unknown_fields=True):
     keep_matches: Annotated[int, Meta(ge=0)]
 
@@ -156,6 +171,8 @@ async def discard_ladder(services: Services, ladder: str) -> Reply:
     async with Topic.open(services.settings) as topic:
         if any([await topic.start(partition) for partition in await topic.partitions()]):
             raise Refusal("the start of the topic is gone, so the ladder could not be rated again", "too_old")
+    if await rekeying.missing_keys(services.settings, services.store, ladder):
+        raise Refusal(f"some of the ladder's actions would now be refused as unsigned; {rekeying.WAY_OUT}", "unsigned")
     if not await discard(services.store, keys):
         raise NotFound(f"there is no ladder {ladder!r}")
     return Reply(answers.Outcome("", "discard", "pending"), 202)
