@@ -137,7 +137,7 @@ class Ladder(Generic[Key]):
     def rate(self, table: Table, with_pairs: bool = False) -> dict[str, Rated]:
         """Applies matches whose seats hold slots, on every track."""
         head = self.head
-        self.touch(table.seats["player"])
+        self.touch(table.seats["player"].copy())
         clock, *recent = tick(table.matches["at"].copy(), *head.recent_times, head.now)
         idle, games, previous = attend(*table, clock, self.roster.people, head.position)
         rated = {}
