@@ -18,7 +18,7 @@ from upsilon.pipeline.changes import change_records, withdrawal_records
 from upsilon.settings import Settings
 from upsilon.store.connection import Damaged
 from upsilon.store.keys import Key
-from upsilon.store.outbox import advance, cursors
+from upsilon.store.outbox import Outbox
 from upsilon.store.reader import Reader
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 _ROUND_SECONDS = 1.0  # the cursor is stored this often, so a crash repeats about this much
 _COMMITS_HELD = 40  # when Kafka is slower than this, the relay reads the ledger instead
 _ENTRIES_READ = 100
+_POLL_SECONDS = 0.25
 
 
 class Fresh(NamedTuple):
@@ -40,13 +41,8 @@ class Relay:
     def __init__(
         self, name: str, reader: Reader, producer: AIOKafkaProducer, settings: Settings, metrics: WorkerMetrics
     ):
-        self._name, self._reader, self._producer, self._settings, self._metrics = (
-            name,
-            reader,
-            producer,
-            settings,
-            metrics,
-        )
+        self._name, self._reader, self._outbox = name, reader, Outbox(reader)
+        self._producer, self._settings, self._metrics = producer, settings, metrics
         self._fresh: deque[Fresh] = deque(maxlen=_COMMITS_HELD)
         self._woken, self._hurry, self._broken_off = asyncio.Event(), False, False
         self._task: asyncio.Task[None] | None = None
@@ -66,16 +62,28 @@ class Relay:
             self._task = asyncio.create_task(self._run())
 
     async def flush(self) -> None:
+        """Returns when all that is committed now has been published, by whichever worker."""
+        goal = await self._outbox.cursors()
         self._hurry = True
         self.wake()
         assert self._task
-        await asyncio.shield(self._task)
+        while not (await asyncio.wait([self._task], timeout=_POLL_SECONDS))[0]:
+            at = await self._outbox.cursors()
+            if at.relayed >= goal.position and at.letters_relayed >= goal.letters:
+                return
+        self._task.result()
 
     async def withdraw(self, names: Sequence[str], cause: str, position: int) -> None:
+        """`position` is the one that the commit to come will begin at."""
         await self.flush()
-        await asyncio.gather(
-            *await self._send(self._settings.changes_topic, withdrawal_records(self._name, names, cause, position))
-        )
+        await self._send_withdrawal(names, cause, position)
+
+    async def _send_withdrawal(self, names: Sequence[str], cause: str, position: int) -> None:
+        records = withdrawal_records(self._name, names, cause, position)
+        await asyncio.gather(*await self._send(self._settings.changes_topic, records))
+        if names:
+            await self._outbox.rewind(position - 1)  # another worker may have seen them come back by now
+            self.wake()
 
     async def finish(self) -> None:
         if self._task and not self._task.done():
@@ -87,12 +95,16 @@ class Relay:
             self._woken.clear()
             self._broken_off = False
             try:
-                at = await cursors(self._reader)
+                if not (at := await self._outbox.claim()):
+                    busy = True
+                    await asyncio.sleep(_POLL_SECONDS)
+                    continue
                 busy = at.letters > at.letters_relayed and await self._publish_letters(at.letters_relayed)
                 busy = (at.position > at.relayed and await self._publish_changes(at.relayed)) or busy
             except (KafkaError, Damaged) as error:
                 log.warning("The output of ladder %r waits: %s", self._name, error)
-                await asyncio.sleep(5)
+                busy = True
+                await asyncio.sleep(2)
         self._hurry = False
 
     async def _send(self, topic: str, values: Iterable[bytes]) -> list[asyncio.Future[object]]:
@@ -101,7 +113,7 @@ class Relay:
     async def _publish_letters(self, cursor: int) -> bool:
         if lines := await self._reader.lines(Key.DEAD_LETTERS, cursor, 500):
             await asyncio.gather(*await self._send(self._settings.dead_letters_topic, [line.packed for line in lines]))
-            await advance(self._reader, Key.DEAD_LETTERS, cursor, lines[-1].id, lines[-1].token)
+            await self._outbox.advance(Key.DEAD_LETTERS, cursor, lines[-1].id, lines[-1].token)
         return bool(lines)
 
     async def _publish_changes(self, cursor: int) -> bool:
@@ -109,6 +121,7 @@ class Relay:
         while fresh and fresh[0].entries[-1].entry.end <= cursor:
             fresh.popleft()
         sent: list[asyncio.Future[object]] = []
+        told: list[Sequence[str | None]] = []
         deadline = time.monotonic() + _ROUND_SECONDS
         while not self._broken_off and (left := deadline - time.monotonic()) > 0:
             if fresh and fresh[0].entries[0].entry.position == last + 1:
@@ -127,11 +140,19 @@ class Relay:
                     await asyncio.wait_for(self._woken.wait(), left)
                 continue
             sent += await self._send_changes(ready)
+            told += [named.names for named in ready.entries]
             last, token = ready.entries[-1].entry.end, ready.token
         await asyncio.gather(*sent)
-        if token:
-            await advance(self._reader, Key.LEDGER, cursor, last, token)
+        if token and await self._outbox.advance(Key.LEDGER, cursor, last, token):
+            await self._take_back([name for name in set().union(*told) if name])
         return True
+
+    async def _take_back(self, names: list[str]) -> None:
+        """Our records may have landed after newer ones. Those are sent again, but a withdrawal is in no ledger."""
+        position = (await self._outbox.cursors()).position
+        rows = await self._reader.values(Key.PLAYERS, names)
+        gone = [name for name, row in zip(names, rows, strict=True) if not row]
+        await self._send_withdrawal(gone, "repair", position + 1)
 
     async def _send_changes(self, ready: Fresh) -> list[asyncio.Future[object]]:
         records = (record for named in ready.entries for record in change_records(self._name, ready.start, named))
