@@ -85,29 +85,23 @@ class _Consumer(driver.Consumer):
             return self._kafka.last_stable_offset(self._at(partition))
         return None
 
-    async def seek_to(self, partition: int, offset: int) -> None:
-        async def seek() -> None:
-            with suppress(IllegalStateError):
-                self._kafka.seek(self._at(partition), offset)
-
-        await self._thread.call_thread(seek)
-
-    async def fetch(self, partitions: list[int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
-        wanted, kafka = [self._at(partition) for partition in partitions], self._kafka
+    async def fetch(self, offsets: dict[int, int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
+        kafka = self._kafka
 
         async def fetch() -> dict[int, tuple[list[RecordBatch], int]] | None:
+            assignment = kafka._subscription.subscription.assignment
+            states = {at: it for at in map(self._at, offsets) if assignment and (it := assignment.state_value(at))}
+            for at, state in states.items():
+                if not state.has_valid_position or state.position != offsets[at.partition]:
+                    kafka.seek(at, offsets[at.partition])
             try:
                 # To aiokafka no partitions means all of them.
-                batches = await kafka.getmany(*wanted or [self._at(-1)], timeout_ms=timeout * 1000)
+                batches = await kafka.getmany(*states or [self._at(-1)], timeout_ms=timeout * 1000)
             except (OffsetOutOfRangeError, NoOffsetForPartitionError):
                 return None
-            assignment = kafka._subscription.subscription.assignment
-            states = {at: assignment.state_value(at) for at in wanted}
-            return {
-                at.partition: (batches.get(at, []), it.position)
-                for at, it in states.items()
-                if it and it.has_valid_position
-            }
+            if kafka._subscription.subscription.assignment is not assignment:
+                return {}  # a new assignment reads from the group's offsets, which are not ours
+            return {at.partition: (batches.get(at, []), state.position) for at, state in states.items()}
 
         return await self._thread.call_thread(fetch)
 

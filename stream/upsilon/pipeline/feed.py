@@ -28,10 +28,8 @@ class Source(Protocol):
 
     def end(self, partition: int) -> int | None: ...
 
-    async def seek_to(self, partition: int, offset: int) -> None: ...
-
-    async def fetch(self, partitions: list[int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
-        """Each partition's batches and its position after them; None if an offset is out of range."""
+    async def fetch(self, offsets: dict[int, int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
+        """Each partition's batches from its offset on, and the offset after them; None if one is out of range."""
 
     async def group_offset(self, partition: int) -> int: ...
 
@@ -61,27 +59,26 @@ class Feed:
         self._context.metrics.lag.clear()
 
     async def poll(self, source: Source) -> list[Partition]:
-        """One fetch. Seeks happen here too, so that no record is taken for another reading's."""
-        self.joined, self._fetched_at = True, time.monotonic()
-        for number in source.assigned() - self._keepers.keys():
+        """One fetch."""
+        self.joined, self._fetched_at, assigned = True, time.monotonic(), source.assigned()
+        if self._keepers.keys() - assigned:
+            self.revoke()
+        for number in assigned - self._keepers.keys():
             self._keepers[number] = self._context.spawn(self._keep(number, source))
-        for partition in list(self._partitions.values()):
-            if not partition.sought and not partition.closed:
-                await source.seek_to(partition.number, partition.routed)
-                partition.sought = True
         wanted = {
             number: it
             for number, it in self._partitions.items()
-            if it.sought and not it.closed and it.waiting_records < _WAITING_RECORDS
+            if not it.closed and it.waiting_records < _WAITING_RECORDS
         }
-        fetched = await source.fetch(list(wanted), 0.5 if len(wanted) == len(self._keepers) else 0.02)
+        offsets = {number: it.position for number, it in wanted.items()}
+        fetched = await source.fetch(offsets, 0.5 if len(wanted) == len(self._keepers) else 0.02)
         if fetched is None:
             for partition in wanted.values():
                 partition.closed = True  # opening it again finds what is wrong
         woken = []
         for number, (batches, position) in (fetched or {}).items():
             partition = wanted[number]
-            if position > max(partition.position, partition.routed):
+            if position > partition.position:
                 partition.waiting += batches
                 partition.waiting_records += sum(batch.next_offset - batch.base_offset for batch in batches)
                 partition.position = position
@@ -96,8 +93,8 @@ class Feed:
                 self._partitions[number] = partition = await Partition.open(
                     number, context.store, context.settings, before, partition
                 )
-                for name in partition.with_mail:
-                    self.router.lane(name).relay.wake()
+                self._drop_copies_ahead_of(partition)
+                self._wake_relays(partition)
                 await self._tend(partition, source)
             except Conflict:
                 await asyncio.sleep(_SAVE_SECONDS)
@@ -107,6 +104,16 @@ class Feed:
             if partition:
                 partition.closed = True
                 context.metrics.rewinds.inc()
+
+    def _drop_copies_ahead_of(self, partition: Partition) -> None:
+        """A lane's copy from before Redis went back would pass over the lost events as done."""
+        for name, lane in self.router.lanes.items():
+            if lane.writer.stored.offsets.get(partition.number, 0) > partition.known.get(name, 0):
+                lane.evict()
+
+    def _wake_relays(self, partition: Partition) -> None:
+        for name in partition.with_mail:
+            self.router.lane(name).relay.wake()
 
     async def _tend(self, partition: Partition, source: Source) -> None:
         store, checked, copied = self._context.store, time.monotonic(), -1
@@ -120,6 +127,7 @@ class Feed:
                 await partition.save(store, floor)
             if time.monotonic() - checked > _CHECK_SECONDS:
                 await partition.verify(store)
+                self._wake_relays(partition)
                 checked = time.monotonic()
                 if copied != (copied := max(partition.progress.floor, partition.progress.target)):
                     await source.copy_to_group({partition.number: copied})

@@ -29,12 +29,11 @@ class Partition:
     templates: Templates
     known: dict[str, int]  # by lane: an offset that it has been seen to reach
     routed: int  # events before this offset have been given to their lanes
-    with_mail: list[str]  # lanes that had unpublished changes at the opening
+    with_mail: list[str]  # lanes that had unpublished changes at the last look
+    position: int  # of the fetcher, which is past any transaction markers
     closed: bool = False
-    sought: bool = False
     waiting: deque[RecordBatch] = field(default_factory=deque)
     waiting_records: int = 0
-    position: int = 0  # of the fetcher, which is past any transaction markers
     origins: dict[str, Origin] = field(default_factory=dict)
     unsaved: dict[str, int] = field(default_factory=dict)
     unchecked: list[str] = field(default_factory=list)
@@ -46,13 +45,9 @@ class Partition:
         """`rated_before` and `old` tell how far rating had come, in case Redis has forgotten."""
         progress = await Progress.read(store, number)
         remembered = old.known if old else {}
-        names = list(progress.copies | remembered)
-        states = dict(zip(names, await lane_states(store, names, number), strict=True))
-        known = {name: progress.copies.get(name, 0) if it.offset is None else it.offset for name, it in states.items()}
-        went_back = [known[name] for name, copy in progress.copies.items() if known[name] < copy]
-        start = min([progress.floor, *went_back])
+        known, start, reached, with_mail = await progress.stock(store, remembered)
         async with Topic.open(settings) as topic:
-            if fault := await topic.fault(number, start, max([progress.floor, *known.values()]), progress.mark):
+            if fault := await topic.fault(number, start, reached, progress.mark):
                 raise Halt(f"{fault[0].upper()}{fault[1:]}. {WAY_OUT}")
             end = (await topic.ends([number]))[number]
         lost = [offset for name, offset in remembered.items() if known[name] < offset]
@@ -65,13 +60,12 @@ class Partition:
         await progress.save(store, start, known)
         await progress.announce(store)
         strays = await Stored.read(store, store.keyspace.strays(number))
-        partition = cls(
-            number, progress, Templates(strays.templates), known, start, [n for n in names if states[n].has_mail]
-        )
-        await partition._register(store, names)
+        partition = cls(number, progress, Templates(strays.templates), known, start, with_mail, start)
+        await partition._register(store, known)
         return partition
 
     def reached(self, name: str, offset: int) -> None:
+        self.progress.note_silence(name, self.known.get(name, 0))
         self.known[name] = self.unsaved[name] = offset
 
     async def save(self, store: Store, floor: int) -> None:
@@ -84,9 +78,11 @@ class Partition:
         self.unchecked = self.unchecked or list(self.known)
         due = {name: self.known[name] for name in self.unchecked[-_CHECKED_AT_ONCE:]}
         del self.unchecked[-_CHECKED_AT_ONCE:]
-        for offset, state in zip(due.values(), await lane_states(store, list(due), self.number), strict=True):
-            if state.offset is not None and state.offset < offset:
-                raise Conflict
+        states = dict(zip(due, await lane_states(store, list(due), self.number), strict=True))
+        if any(state.offset is not None and state.offset < due[name] for name, state in states.items()):
+            raise Conflict
+        self.with_mail = [name for name, state in states.items() if state.has_mail]
+        await self.progress.announce(store)  # on a cluster, the list of partitions can go back by itself too
         await self._register(store, due)
 
     async def _register(self, store: Store, names: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from upsilon.errors import Refusal
 from upsilon.pipeline.topic import Topic
 from upsilon.settings import Settings
 from upsilon.store.connection import Store
-from upsilon.store.progress import Progress, lane_states, restart
+from upsilon.store.progress import Progress, restart
 
 
 class Restart(msgspec.Struct):
@@ -17,6 +17,7 @@ class Restart(msgspec.Struct):
     stopped_at: int
     offset: int
     fault: str | None
+    anew: bool  # the log is not the one that was read
 
 
 @asynccontextmanager
@@ -38,20 +39,18 @@ async def plan_restarts(settings: Settings, partition: int | None, offset: int |
             raise Refusal(f"the topic's partitions are 0 to {present[-1]}")
         for number in present if partition is None else [partition]:
             progress = await Progress.read(store, number)
-            states = await lane_states(store, list(progress.copies), number)
-            copies = progress.copies.values()
-            known = [copy if it.offset is None else it.offset for it, copy in zip(states, copies, strict=True)]
-            needed = min([progress.floor, *(now for now, copy in zip(known, copies, strict=True) if now < copy)])
-            fault = await topic.fault(number, needed, max([progress.floor, *known]), progress.mark)
+            _, needed, reached, _ = await progress.stock(store)
+            fault = await topic.fault(number, needed, reached, progress.mark)
+            anew = bool(await topic.replacement(number, reached, progress.mark))
             first, end = await topic.start(number), (await topic.ends([number]))[number]
             if offset is not None and not first <= offset <= end:
                 raise Refusal(f"partition {number} runs from offset {first:,} to {end:,}")
             if fault or offset is not None:
-                restarts.append(Restart(number, needed, first if offset is None else offset, fault))
+                restarts.append(Restart(number, needed, first if offset is None else offset, fault, anew))
     return restarts
 
 
 async def apply_restarts(settings: Settings, restarts: Sequence[Restart]) -> None:
     async with _opened(settings) as store:
         for it in restarts:
-            await restart(store, it.partition, it.offset)
+            await restart(store, it.partition, it.offset, it.anew)

@@ -69,21 +69,24 @@ class Topic:
 
     async def fault(self, partition: int, offset: int, reached: int, mark: bytes) -> str | None:
         """Why it would be wrong to go on from `offset`, having read up to `reached`, last of all `mark`."""
-        start, end = await self.start(partition), (await self.ends([partition]))[partition]
-        where = f"partition {partition} of topic {self._settings.matches_topic!r}"
-        if offset < start:
+        fault, start = await self.replacement(partition, reached, mark), await self.start(partition)
+        if not fault and offset < start:
+            where = self._named(partition)
             return f"rating must go on from offset {offset:,} of {where}, but Kafka has deleted all before {start:,}"
+        return fault
+
+    async def replacement(self, partition: int, reached: int, mark: bytes) -> str | None:
+        """What shows that this is no longer the log that was read, if anything does."""
+        where, end = self._named(partition), (await self.ends([partition]))[partition]
         if reached > end:
             return f"{where} ends at offset {end:,}, but was read up to {reached:,}: it was created anew or cut short"
         marked = int(mark.partition(b":")[0] or -1)
-        if marked >= start:
-            found = [
-                mark_of(record)
-                async for records in self.read(partition, marked, min(marked + 1, end))
-                for record in records
-            ]
-            if found != [mark]:
-                return (
-                    f"offset {marked:,} of {where} no longer holds the event that was read there: it was created anew"
-                )
+        if marked < await self.start(partition):
+            return None
+        found = [mark_of(it) async for records in self.read(partition, marked, min(marked + 1, end)) for it in records]
+        if found != [mark]:
+            return f"offset {marked:,} of {where} no longer holds the event that was read there: it was created anew"
         return None
+
+    def _named(self, partition: int) -> str:
+        return f"partition {partition} of topic {self._settings.matches_topic!r}"

@@ -77,7 +77,7 @@ async def _one_pass(reader: Reader, ladder: str) -> Audit:
         raise Conflict
     if landmark != [line[:2] for line in await reader.lines(Key.LEDGER, first.position - 1, 1, first.position)]:
         raise Conflict
-    return _verdict(ladder, last, rows, total, faults)
+    return verdict_of(ladder, last, rows, total, faults)
 
 
 async def _since_scanned(reader: Reader, rows: np.ndarray, first: Stored, last: Stored) -> int:
@@ -99,7 +99,7 @@ async def _since_scanned(reader: Reader, rows: np.ndarray, first: Stored, last: 
     return total + sum(missed.values())
 
 
-def _verdict(ladder: str, stored: Stored, rows: np.ndarray, total: int, faults: list[str]) -> Audit:
+def verdict_of(ladder: str, stored: Stored, rows: np.ndarray, total: int, faults: list[str]) -> Audit:
     head = stored.head
     assert head
     unexplained = total - sum(head.books.values())

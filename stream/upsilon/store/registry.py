@@ -24,6 +24,13 @@ def read_place(text: bytes) -> Origin:
     return int(partition), int(offset)
 
 
+async def forget_origins(store: Store, partition: int) -> None:
+    """For when a partition's offsets begin again."""
+    flat = await store.call("HGETALL", store.keyspace.ladders)
+    names = [name for name, origin in zip(flat[::2], flat[1::2], strict=True) if read_place(origin)[0] == partition]
+    await store.call_each([("HSET", store.keyspace.ladders, name, "{}:{}".format(*UNKNOWN_ORIGIN)) for name in names])
+
+
 async def mark_deleted(store: Store, name: str, deleted: bool) -> None:
     await store.call("SADD" if deleted else "SREM", store.keyspace.deleted, name)
 

@@ -14,7 +14,7 @@ import numpy as np
 from upsilon.answers import Audit
 from upsilon.errors import UpsilonError
 from upsilon.ladder.row import FRONT, RANKED
-from upsilon.store.audit import _verdict
+from upsilon.store.audit import verdict_of
 from upsilon.store.connection import Store, unpack
 from upsilon.store.stored import Stored
 
@@ -70,7 +70,7 @@ class Sweep:
         swept.changed += 1
         board = np.array([float(score or "nan") for score in scores])
         agree = np.array_equal(board, np.where(rows["flags"] & RANKED, rows["rating"], np.nan), equal_nan=True)
-        verdict = _verdict(name, stored, rows, int(rows["rating"].sum()), [])
+        verdict = verdict_of(name, stored, rows, int(rows["rating"].sum()), [])
         if agree and verdict.ok:
             self._passed[name] = hash(reply), verdict
             swept.passed.append(verdict)
