@@ -32,7 +32,7 @@ def api(services: Services, metrics: RequestMetrics) -> web.Application:
         try:
             return await handler(request)
         except Exception as error:
-            response = problem_for(error)
+            response = problem_for(error, services.monitor.catching_up)
             metrics.errors.labels(response.status).inc()
             return response
 

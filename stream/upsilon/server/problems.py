@@ -19,11 +19,12 @@ def problem(status: int, kind: str, detail: str, headers: dict[str, str] | None 
     return web.Response(body=dumps(body), status=status, content_type="application/problem+json", headers=headers)
 
 
-def problem_for(error: Exception) -> web.Response:
+def problem_for(error: Exception, catching_up: bool = False) -> web.Response:
     if isinstance(error, Refusal):
         return problem(_STATUS_OF_REASON.get(error.reason, 422), error.reason, str(error))
     if isinstance(error, NotFound):
-        return problem(404, "not_found", str(error))
+        doubt = "; but Redis has lost data and is catching up, so ask again soon" if catching_up else ""
+        return problem(404, "catching_up" if catching_up else "not_found", f"{error}{doubt}")
     if isinstance(error, UpsilonError):
         return problem(503, "unavailable", str(error), {"Retry-After": "1"})
     if isinstance(error, web.HTTPException):
