@@ -1,13 +1,21 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint faults endurance
 
 run: .venv/run
 	$(BIN)/upsilon up --demo
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+SEEDS ?= 1-3
+faults: .venv/test
+	$(BIN)/pytest -m long tests/faults
+	$(BIN)/python -m tests.faults --seeds $(SEEDS)
+
+endurance: .venv/test
+	$(BIN)/python -m tests.faults.endurance
 
 lint: .venv/test
 	$(BIN)/ruff check .

@@ -86,7 +86,7 @@ class Installation:
         self.client = Client(f"127.0.0.1:{self.port}", settings.get("token"))
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=120, trust_env=False)
         if partitions:
-            self.admin = AdminClient(self.kafka)
+            self.admin = AdminClient(self.kafka | {"log_level": 0})
             self.admin.create_topics([NewTopic(self.topic, partitions, 1)], request_timeout=60)[self.topic].result()
 
     def __enter__(self):
