@@ -5,6 +5,7 @@ import re
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
 from upsilon.errors import Refusal
 
@@ -60,7 +61,13 @@ class Settings:
     def environment(self) -> dict[str, str]:
         """For a child process. Unlike its arguments, this does not show in a process list."""
         own = {variable(it.name): value for it in fields(self) if (value := getattr(self, it.name))}
-        return {name: value for name, value in os.environ.items() if name.removesuffix("_FILE") not in own} | own
+        return {name: value for name, value in os.environ.items() if not name.startswith("UPSILON_")} | own
+
+    def secrets(self) -> set[str]:
+        whole = [getattr(self, it.name) for it in fields(self) if not it.repr]
+        lists = (self.read_tokens, self.publish_tokens, self.admin_tokens, self.former_admin_keys)
+        in_url = re.findall(r"(?://[^:@/]*:|password=)([^@&]+)", self.redis or "")
+        return {*filter(None, whole), *(it for text in lists for it in listed(text)), *in_url, *map(unquote, in_url)}
 
     def require(self, name: str) -> str:
         if not (value := getattr(self, name)):
@@ -89,6 +96,11 @@ class Settings:
     @property
     def consumer_group(self) -> str:
         return self.prefix + self.group
+
+
+def listed(secrets: str | None) -> list[str]:
+    """Several secrets in one setting have commas or white space between them."""
+    return (secrets or "").replace(",", " ").split()
 
 
 def variable(name: str) -> str:

@@ -1,11 +1,13 @@
 """The options of commands that reach servers."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from upsilon.errors import Refusal
 from upsilon.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ def settings_options(*names: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_settings(*arguments: Any, **named: Any) -> Any:
+            if re.search(r":.*@|password=", (named.get("redis") or "").replace("://", "//", 1)):
+                raise Refusal("a password in --redis would show in process lists; set UPSILON_REDIS instead")
             settings = Settings.from_environment(**{name: named.pop(name) for name in names or _HELP})
             return command(*arguments, settings=settings, **named)
 

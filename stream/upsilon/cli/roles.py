@@ -1,68 +1,84 @@
 """The commands that keep running."""
 
+import logging
 import os
 import signal
 import threading
 from collections.abc import Coroutine
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from upsilon.cli.connecting import settings_options
+from upsilon.errors import UpsilonError
+from upsilon.logs import start_logging
 from upsilon.settings import Settings
+
+if TYPE_CHECKING:
+    from upsilon.local import LocalStack
+
+log = logging.getLogger(__name__)
 
 _EXIT_SECONDS = 15
 
 
-def _run_until_signalled(role: Coroutine[Any, Any, None], deadline: bool = True) -> None:
+def _run_until_signalled(role: Coroutine[Any, Any, None], settings: Settings, seconds: float = _EXIT_SECONDS) -> None:
     import asyncio
 
     import uvloop
 
-    from upsilon.logs import start_logging
+    def exit_in_time(status: int) -> None:
+        """Faust's threads have been known to hang at exit, and a replay in a thread cannot be stopped."""
+        timer = threading.Timer(seconds, os._exit, [status])
+        timer.daemon = True
+        timer.start()
 
     async def supervise() -> None:
         task = asyncio.ensure_future(role)
 
         def stop() -> None:
-            if not task.cancelling():
-                task.cancel()
+            if not task.cancelling() and task.cancel():
+                exit_in_time(0)
 
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, stop)
         await asyncio.wait([task])
-        if deadline:
-            # Faust's threads have been known to hang at exit, and a replay in a thread cannot be stopped.
-            timer = threading.Timer(_EXIT_SECONDS, os._exit, [int(not task.cancelled())])
-            timer.daemon = True
-            timer.start()
         if not task.cancelled():
+            exit_in_time(1)
             task.result()
 
-    start_logging()
-    uvloop.run(supervise())
+    try:
+        uvloop.run(supervise())
+    except Exception as error:
+        explained = isinstance(error, UpsilonError)
+        if explained and settings.log_format == "text":
+            raise
+        log.critical("%s", error, exc_info=not explained)
+        raise click.exceptions.Exit(1) from None
 
 
 @click.command()
+@click.option("--gate", type=int, hidden=True, help="A file descriptor to read to its end before connecting.")
 @settings_options()
-def worker(settings: Settings) -> None:
+def worker(settings: Settings, gate: int | None) -> None:
     """Rate the matches on the topic. Any number of workers may run."""
+    settings.require("kafka")
+    start_logging(settings)
     from upsilon.server.roles import run_worker
 
-    settings.require("kafka")
-    _run_until_signalled(run_worker(settings))
+    _run_until_signalled(run_worker(settings, gate), settings)
 
 
 @click.command()
 @settings_options()
 def serve(settings: Settings) -> None:
     """Answer HTTP: the API, the web page and the metrics."""
+    start_logging(settings)
     from upsilon.server.roles import run_server
 
-    _run_until_signalled(run_server(settings))
+    _run_until_signalled(run_server(settings), settings)
 
 
 @click.command()
@@ -74,29 +90,32 @@ def serve(settings: Settings) -> None:
 def up(settings: Settings, demo: bool, data_dir: Path | None) -> None:
     """Run the worker and the server, with embedded Kafka and Redis unless their settings are given."""
     from upsilon.local import LocalStack, default_data_dir
+    from upsilon.local.worker import WorkerProcess
+    from upsilon.server.access import Access
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    folder, servers = data_dir or default_data_dir(), []
+    start_logging(settings)
+    Access(settings)  # refuses an open door before anything is fetched or started
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    local = LocalStack(data_dir or default_data_dir(), kafka=not settings.kafka, redis=not settings.redis)
+    settings = local.applied_to(settings)
     with ExitStack() as stack:
-        if not (settings.kafka and settings.redis):
-            local = stack.enter_context(LocalStack(folder, kafka=not settings.kafka, redis=not settings.redis))
-            settings = replace(settings, kafka=local.kafka.address if local.kafka else settings.kafka)
-            settings = replace(settings, redis=local.redis.url if local.redis else settings.redis)
-            servers = [server for server in (local.kafka, local.redis) if server]
+        rating = stack.enter_context(WorkerProcess(settings))
+        if local.servers:
+            stack.enter_context(local.launched())
+        from upsilon.server import app  # noqa: F401  slow to import, so while Kafka starts
         from upsilon.server.together import run_together
 
-        def announce() -> None:
-            lines = ["Upsilon is up. Ctrl-C stops it.", f"  Web page  http://{settings.http}/"]
-            lines += [f"  API       http://{settings.http}/openapi.json", f"  Metrics   http://{settings.http}/metrics"]
-            lines += [f"  Kafka     {settings.kafka}, topic {settings.matches_topic}"]
-            lines += [f"  Redis     {local.redis.url}"] if servers and local.redis else []
-            lines += [f"  Data      {folder}"] if servers else []
-            lines += ['A simulated league is playing in the ladders named "simulated-...".'] if demo else []
-            click.echo("\n".join(lines))
+        local.wait_until_ready()
+        together = run_together(settings, rating, local.servers, demo, lambda: _announce(settings, local, demo))
+        _run_until_signalled(together, settings, 6 * _EXIT_SECONDS)  # the servers have their data to save
 
-        def servers_alive() -> None:
-            for server in servers:
-                if not server.alive:
-                    raise server.failure("stopped")
 
-        _run_until_signalled(run_together(settings, demo, announce, servers_alive), deadline=False)
+def _announce(settings: Settings, local: "LocalStack", demo: bool) -> None:
+    lines = ["Upsilon is up. Ctrl-C stops it.", f"  Web page  http://{settings.http}/"]
+    lines += [f"  API       http://{settings.http}/openapi.json", f"  Metrics   http://{settings.http}/metrics"]
+    lines += [f"  Kafka     {settings.kafka}, topic {settings.matches_topic}"]
+    lines += [f"  Redis     {local.redis.url}"] if local.redis else []
+    lines += [f"  Data      {local.data_dir}"] if local.servers else []
+    lines += ['A simulated league is playing in the ladders named "simulated-...".'] if demo else []
+    click.echo("\n".join(lines))

@@ -2,15 +2,18 @@
 
 import fcntl
 import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import platformdirs
 
 from upsilon.errors import UpsilonError
 from upsilon.local.kafka import KafkaServer
 from upsilon.local.redis import RedisServer
+from upsilon.settings import Settings
 
 
 def default_data_dir() -> Path:
@@ -24,16 +27,35 @@ class LocalStack:
         self.data_dir = Path(data_dir)
         self.kafka = KafkaServer(self.data_dir / "kafka") if kafka else None
         self.redis = RedisServer(self.data_dir / "redis") if redis else None
+        self.servers = [server for server in (self.redis, self.kafka) if server]
 
-    def __enter__(self) -> Self:
-        servers = [server for server in (self.redis, self.kafka) if server]
+    def applied_to(self, settings: Settings) -> Settings:
+        """With these servers in place of any that the settings' passwords and certificates were meant for."""
+        addresses = {"kafka": self.kafka and self.kafka.address, "redis": self.redis and self.redis.url}
+        for server, address in addresses.items():
+            if address:
+                unset: dict[str, Any] = {it.name: it.default for it in fields(settings) if it.name.startswith(server)}
+                settings = replace(settings, **unset | {server: address})
+        return settings
+
+    @contextmanager
+    def launched(self) -> Iterator[None]:
+        """The servers are started, but may not be ready yet."""
         with ExitStack() as cleanup:
             self._lock(cleanup)
-            for server in servers:
+            for server in self.servers:
                 cleanup.callback(server.stop)
                 server.launch()
-            for server in servers:
-                server.wait_until_ready()
+            yield
+
+    def wait_until_ready(self) -> None:
+        for server in self.servers:
+            server.wait_until_ready()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as cleanup:
+            cleanup.enter_context(self.launched())
+            self.wait_until_ready()
             self._cleanup = cleanup.pop_all()
         return self
 

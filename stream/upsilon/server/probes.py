@@ -1,4 +1,4 @@
-"""/metrics, /healthz and /readyz, which both roles answer and which need no token."""
+"""/metrics, /healthz and /readyz, which both roles answer. Only the metrics, which name ladders, need a token."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -7,13 +7,17 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from upsilon.errors import UpsilonError
+from upsilon.server.access import Access
 from upsilon.settings import Settings
 
 Check = Callable[[], Awaitable[str | None]]  # gives what is wrong, if anything
 
 
-def add_probes(app: web.Application, metrics: Callable[[], Awaitable[bytes]], unhealthy: Check, unready: Check) -> None:
-    async def scrape(_: web.Request) -> web.Response:
+def add_probes(
+    app: web.Application, access: Access, metrics: Callable[[], Awaitable[bytes]], unhealthy: Check, unready: Check
+) -> None:
+    async def scrape(request: web.Request) -> web.Response:
+        access.check(request, "read")
         return web.Response(body=await metrics(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     def probe(check: Check) -> Callable[[web.Request], Awaitable[web.Response]]:

@@ -1,69 +1,67 @@
 """`upsilon up`: the server, with a worker in a process of its own so that a backlog does not slow answers."""
 
 import asyncio
-import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import aiohttp
 
 from upsilon.encoding import dumps
 from upsilon.errors import Unavailable, UpsilonError
-from upsilon.local.server import HOST, TETHER, free_port
 from upsilon.pipeline.kafka import require_topics
 from upsilon.pipeline.publisher import Publisher
 from upsilon.server.roles import run_server
 from upsilon.settings import Settings
+
+if TYPE_CHECKING:
+    from upsilon.local.server import Server
+    from upsilon.local.worker import WorkerProcess
 
 _DEMO_HEAD_START = 20_000  # so that the first look finds settled ratings
 _DEMO_MATCHES_A_SECOND = 50
 
 
 async def run_together(
-    settings: Settings, demo: bool, on_ready: Callable[[], None], servers_alive: Callable[[], None]
+    settings: Settings, worker: "WorkerProcess", servers: Sequence["Server"], demo: bool, on_ready: Callable[[], None]
 ) -> None:
-    """Until cancelled, or until any part fails. `servers_alive` raises if an embedded server has died."""
+    """Until cancelled, or until any part fails."""
     await require_topics(settings, [settings.matches_topic, settings.changes_topic, settings.dead_letters_topic])
-    own = replace(settings, http=f"{HOST}:{free_port()}")
-    command = ["/bin/sh", "-c", TETHER, "upsilon-worker", sys.executable, "-m", "upsilon", "worker"]
-    worker = await asyncio.create_subprocess_exec(
-        *command, stdin=asyncio.subprocess.PIPE, env=own.environment(), start_new_session=True
-    )
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(5)) as session:
+    worker.release()
+    listening, headers = asyncio.Event(), {"Authorization": f"Bearer {worker.settings.token}"}
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(5), headers=headers) as session:
 
         async def beside(page: str) -> bytes | None:
             with suppress(aiohttp.ClientError, TimeoutError):
-                async with session.get(f"http://{own.http}/{page}") as response:
+                async with session.get(f"http://{worker.settings.http}/{page}") as response:
                     return await response.read() if response.ok else None
             return None
 
         async def announce() -> None:
+            await listening.wait()
             while not await beside("readyz"):
                 await asyncio.sleep(0.05)
             on_ready()
             await (_play(settings) if demo else asyncio.Future())
 
         async def watch() -> None:
-            while worker.returncode is None:
-                servers_alive()
-                await asyncio.sleep(0.5)
-            raise UpsilonError(f"the worker stopped with status {worker.returncode}")
+            while worker.status is None:
+                for server in servers:
+                    if not server.alive:
+                        raise server.failure("stopped")
+                await asyncio.sleep(0.25)
+            raise UpsilonError(f"the worker stopped with status {worker.status}")
 
-        parts = [asyncio.create_task(part) for part in (run_server(settings, beside), announce(), watch())]
+        parts = [asyncio.create_task(it) for it in (run_server(settings, beside, listening.set), announce(), watch())]
         try:
             await asyncio.gather(*parts)
         finally:
-            with suppress(ProcessLookupError):
-                worker.terminate()
             for part in parts:
                 part.cancel()
-            await asyncio.wait(parts)
-            while worker.returncode is None:  # `wait` would also wait for the tether to let go of the pipe
-                await asyncio.sleep(0.02)
+            await asyncio.gather(asyncio.wait(parts), asyncio.to_thread(worker.stop))
 
 
 async def _play(settings: Settings) -> None:

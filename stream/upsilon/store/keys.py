@@ -54,6 +54,7 @@ class Keys:
 class Keyspace:
     def __init__(self, prefix: str) -> None:
         self._root = f"{prefix}upsilon"
+        self.pattern = f"{self._root}:*"  # of all our keys, for an ACL
         self.ladders = f"{self._root}:registry:{{ladders}}"  # hash: name to the "partition:offset" that created it
         self.deleted = f"{self.ladders}:deleted"  # set: those of them that no longer count
         self.partitions = f"{self._root}:partitions"  # set: those that have a record
