@@ -55,15 +55,22 @@ async def _ask(services: Services, ladder: str, function: Callable[[Outlook, Any
     return Reply(_work_out(function, found, request))
 
 
+async def rehearse(services: Services, function: Callable[[Outlook, Any], Any], request: Any) -> None:
+    """Has a helper answer a question about new players."""
+    names = request.players()
+    await services.helpers.run(
+        _work_out, function, Rows(Head(), names, [b""] * len(names), [None] * len(names)), request
+    )
+
+
 async def warm_up(services: Services) -> None:
     """Compiles the kernels, here and in a helper, before the first question needs them."""
     await warm(Rules())
     names = [str(number) for number in range(30)]
-    found = Rows(Head(), names, [b""] * len(names), [None] * len(names))
     tickets = tuple(requests.Ticket(name, (name,)) for name in names)
     with suppress(Unavailable):
-        await services.helpers.run(_work_out, pairings, found, requests.PairingsRequest(tickets, team_size=5))
-        await services.helpers.run(_work_out, balance, found, requests.BalanceRequest(tuple(zip(names)), teams=3))
+        await rehearse(services, pairings, requests.PairingsRequest(tickets, team_size=5))
+        await rehearse(services, balance, requests.BalanceRequest(tuple(zip(names)), teams=3))
 
 
 @route("POST", LADDER + "/predict", answer=requests.Prediction)
