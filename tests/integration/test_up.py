@@ -1,49 +1,21 @@
 """`upsilon up`, as someone at a terminal uses it."""
 
-import os
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
 
-from tests.installation import UPSILON, Installation, Role, duel, until
+from tests.installation import UPSILON, Installation, duel, until
+from tests.up import post, running, up
 
 # Faust reads these without a prefix, and other programs set them.
 STRAY_VARIABLES = {"BROKER_URL": "kafka://127.0.0.1:1", "APP_VERSION": "1.2.3", "APP_WEB_ENABLED": "true"}
 
 
-def running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE and process.is_running()
-    return False
-
-
-@contextmanager
-def up(folder, *arguments, environment=None, command=UPSILON):
-    """When the block has ended it, nothing that it started may be left."""
-    environment = environment or {name: value for name, value in os.environ.items() if not name.startswith("UPSILON_")}
-    role = Role([*command, "up", "--data-dir", str(folder / "data"), *arguments], environment, folder)
-    try:
-        until(lambda: role.ready() and "Upsilon is up" in role.log.read_text(), 280)
-        parent = psutil.Process(role.process.pid)
-        role.family = [parent, *parent.children(recursive=True)]
-        yield role
-        role.process.wait(120)
-        until(lambda: not any(map(running, role.family)), what="the last child to end")
-    finally:
-        role.kill()
-
-
 def listeners(role):
     connections = [it for process in filter(running, role.family) for it in process.net_connections()]
     return [it.laddr for it in connections if it.status == psutil.CONN_LISTEN]
-
-
-def post(role, match, **options):
-    url = f"http://{role.address}/v1/matches?wait=true"
-    return httpx.post(url, json=match, trust_env=False, timeout=60, **options).json()
 
 
 def test_a_first_run_is_clean_and_ratings_outlast_ctrl_c(tmp_path):
