@@ -90,6 +90,8 @@ def _unwrap(value: bytes, headers: Sequence[tuple[str, bytes]]) -> bytes:
     if _decode_outline(value).specversion is not None:
         envelope = _decode_fields(value)
         value = bytes(envelope.get("data", b"{}"))
+        if "data_base64" in envelope:
+            value = msgspec.json.decode(envelope["data_base64"], type=bytes)
     if not envelope:
         return value
     defaults = {ours: envelope[theirs] for ours, theirs in (("id", "id"), ("at", "time")) if theirs in envelope}
