@@ -20,6 +20,7 @@ from upsilon.rules import Rules
 # With two checkpoints kept, any of the last 120,000 matches can be undone without replaying the whole ledger.
 CHECKPOINT_MATCHES = 120_000
 CHECKPOINTS_KEPT = 2
+_FEWEST_BETWEEN_CHECKPOINTS = 1000
 
 
 def lay_out(head: Head) -> dict[str, Track]:
@@ -37,6 +38,7 @@ class Ladder(Generic[Key]):
     """The roster must already hold every stored player whom a call concerns; anyone else is taken to be new."""
 
     governed = True  # whether policies act on the published track
+    trimmed = 0  # a checkpoint before this position is of no use
 
     def __init__(self, head: Head, journal: Journal | None = None) -> None:
         self.head, self.journal = head, journal
@@ -100,9 +102,15 @@ class Ladder(Generic[Key]):
                 self.journal.checkpoint_rows.setdefault(number, []).append(self.roster.rows[unsaved].tobytes())
                 saved[unsaved] = number & 0xFFFF
 
+    def matches_until_checkpoint(self) -> int:
+        """Under a retention, both checkpoints must lie in what is kept."""
+        head, keep = self.head, self.head.rules.keep_matches
+        apart = min(CHECKPOINT_MATCHES, max(keep // 2, _FEWEST_BETWEEN_CHECKPOINTS)) if keep else CHECKPOINT_MATCHES
+        return head.checkpoint.matches + apart - head.recorded
+
     def checkpoint_if_due(self) -> None:
         head = self.head
-        if self.journal and head.recorded - head.checkpoint.matches >= CHECKPOINT_MATCHES:
+        if self.journal and (self.matches_until_checkpoint() <= 0 or head.checkpoint.position < self.trimmed):
             begun = Checkpoint(head.checkpoint.number + 1, head.position, head.recorded)
             head.checkpoints = [*head.checkpoints, begun][-CHECKPOINTS_KEPT:]
             self.journal.checkpoint_heads[begun.number] = self.packed_head()

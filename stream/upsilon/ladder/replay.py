@@ -16,10 +16,10 @@ from upsilon.ladder.ladder import Ladder
 from upsilon.ladder.row import PLAYER, PLAYER_WORDS
 from upsilon.ladder.stepping import Filler, players_in, take_step
 from upsilon.ladder.steps import Seed, SetRules
-from upsilon.models.common.table import SEAT
+from upsilon.models.common.table import MATCH
 from upsilon.rules import Rules
 
-_RUN_BYTES = 32_768 * SEAT.itemsize  # small entries are rated together, up to about this many seats
+_RUN = 8192  # small entries are rated together, up to about this many matches
 
 
 class Replay(Ladder[int]):
@@ -62,16 +62,19 @@ class Replay(Ladder[int]):
     def run(self, until: float = np.inf) -> None:
         """Goes through the ledger from the head's position."""
         run: list[Entry] = []
-        size = 0
+        room = 0
         for entry in self._archive.entries(self.head.position):
             if entry.position > until:
                 break
             if entry.matches:
+                if not run:
+                    self.checkpoint_if_due()
+                    room = MATCH.itemsize * min(_RUN, self.matches_until_checkpoint() if self.journal else _RUN)
                 run.append(entry)
-                size += len(entry.seats)
-            if size >= _RUN_BYTES or not entry.matches:
+                room -= len(entry.matches)
+            if room <= 0 or not entry.matches:
                 self._rate_again(run)
-                run, size = [], 0
+                run = []
             if not entry.matches:
                 self._act_again(entry)
         self._rate_again(run)
@@ -82,7 +85,6 @@ class Replay(Ladder[int]):
     def _rate_again(self, entries: list[Entry]) -> None:
         if not entries:
             return
-        self.checkpoint_if_due()
         recorded = join_tables(entries)
         total, numbers = self.head.recorded + len(recorded.matches), recorded.seats["player"].copy()
         table = self._overlay.amend(recorded, entries[0].position)

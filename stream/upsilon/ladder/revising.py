@@ -29,6 +29,9 @@ def void(op: Operation, action: actions.Void) -> None:
     ids = list(dict.fromkeys(map(str, action.matches)))
     receipts = op.archive.receipts(ids)
     op.unknown = [match_id for match_id in ids if match_id not in receipts]
+    if op.unknown and op.archive.trimmed:
+        # To take it for a match that is yet to come would leave it counting, until a rebuild.
+        raise Refusal(f"match {op.unknown[0]!r} has been trimmed from the ledger, or has not arrived", "too_old")
     op.journal.ids += op.unknown
     op.journal.receipts += [VOIDED_AHEAD] * len(op.unknown)
     _void_at(op, [position for receipt in receipts.values() if (position := position_in(receipt))])
@@ -94,7 +97,7 @@ def _move(op: Operation, stored: dict[int, Amendment], moves: list[tuple[int, in
 def refund(op: Operation, action: actions.Refund) -> None:
     slot = op.find(action.player)
     since = None if action.since is None else epoch_seconds(action.since)
-    played = _matches_of(op, slot, Overlay(op.archive.amendments()))
+    played = _matches_of(op, slot, Overlay(op.archive.amendments()), since)
     _void_at(op, [position for position, at in played if since is None or at >= since])
     op.step(Hide(op.number(slot), True), slot)
 
@@ -135,7 +138,7 @@ def _match_at(entry: Entry, position: int) -> tuple[int, Table]:
     return int(first[index]), table.split([index, index + 1])[0]
 
 
-def _matches_of(op: Operation, slot: np.ndarray, overlay: Overlay) -> Iterator[tuple[int, float]]:
+def _matches_of(op: Operation, slot: np.ndarray, overlay: Overlay, since: float | None) -> Iterator[tuple[int, float]]:
     """The position and time of each match that the player is in, as corrected, under any id merged into theirs."""
     number = op.number(slot)
     for position, amendment in overlay.amendments.items():
@@ -146,12 +149,19 @@ def _matches_of(op: Operation, slot: np.ndarray, overlay: Overlay) -> Iterator[t
         entry = None
         while position:
             if not (entry := entry if entry and entry.position <= position else op.archive.entry_at(position)):
+                if since is None or not _ledger_begins_before(op, since):
+                    raise Refusal("some of the player's matches have been trimmed; give a later time", "too_old")
                 break
             if entry.matches:
                 first, table = _match_at(entry, position)
                 if first not in overlay.amendments:
                     yield first, table.matches["at"][0]
             position = int(entry.change_rows()["previous"][position - entry.position])
+
+
+def _ledger_begins_before(op: Operation, time: float) -> bool:
+    first = next((entry for entry in op.archive.entries(op.archive.trimmed) if entry.matches), None)
+    return bool(first and first.table().matches["at"][0] < time)
 
 
 def _revise(op: Operation, start: Checkpoint, named: np.ndarray, leaving: np.ndarray = _NOBODY) -> None:

@@ -56,6 +56,8 @@ class Writer:
         if head := self.stored.head:
             await warm(head.rules)
         self.ladder, self.loaded = Ladder(head) if head else None, True
+        if self.ladder:
+            self.ladder.trimmed = self.stored.trimmed
 
     def forget(self) -> None:
         self.ladder, self.loaded = None, False
