@@ -47,7 +47,7 @@ def test_through_setting_and_changing_the_key(own):
     as_backend(own, forged("forged", type="erase", player="b"), forged("t", type="template", create=False))
     client.act("chess", "adjust", player="a", by=10, id="genuine")
     client.act("chess", "season", dry_run=True, id="preview")
-    with pytest.raises(Refusal, match="no player"):
+    with pytest.raises(NotFound, match="no player"):
         client.act("chess", "adjust", player="e", by=500, id="too-soon")
     client.publish(duel(3, "chess", "e", "f"), wait=True)
     genuine, preview, too_soon = (seen_on_topic(own, id) for id in ("genuine", "preview", "too-soon"))
