@@ -21,6 +21,8 @@ from upsilon.server.route import ROUTES, Reply, Route, decode_body
 from upsilon.server.services import Services
 
 MAX_BODY_BYTES = 8 << 20
+# Browsers drop these two ids from a path however they are escaped, so they may follow a tab, which no id holds.
+_DOTS = {"\t.": ".", "\t..": ".."}
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
@@ -60,7 +62,7 @@ def _handler(route: Route, services: Services, access: Access, metrics: RequestM
     async def handle(request: web.Request) -> web.Response:
         began = time.perf_counter()
         access.check(request, route.right)
-        arguments: dict[str, Any] = dict(request.match_info)
+        arguments: dict[str, Any] = {name: _DOTS.get(it, it) for name, it in request.match_info.items()}
         if not "".join(arguments.values()).isprintable():
             check_ids(list(arguments.values()), "a name in the path")
         if route.query:
