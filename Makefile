@@ -6,7 +6,7 @@ BIN := .venv/bin
 run: .venv/run
 	$(BIN)/upsilon up --demo
 
-test: lint
+test: lint .venv/programs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 SEEDS ?= 1-3
@@ -32,4 +32,8 @@ $(BIN)/pip:
 
 .venv/test: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[local,test]'
+	touch $@
+
+.venv/programs: tests/programs.sh | .venv/test
+	sh tests/programs.sh $(BIN)
 	touch $@
