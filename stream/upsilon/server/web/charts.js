@@ -25,6 +25,7 @@ function figure(type, describe) {
       if (!canvas.isConnected) return;
       const { summary, datasets, scales, tooltip, interaction } = describe(data);
       canvas.setAttribute("aria-label", summary);
+      Chart.defaults.font.size = 0.8 * Number.parseFloat(getComputedStyle(document.documentElement).fontSize); // grows on a wall
       chart ??= new Chart(canvas, { type });
       chart.data.datasets = datasets;
       chart.options = { scales, plugins: { tooltip }, interaction: { intersect: false, mode: "nearest", ...interaction } };

@@ -13,6 +13,7 @@ export const move = number({ ...digits(1), signDisplay: "exceptZero" });
 export const points = number({ maximumFractionDigits: 6, signDisplay: "exceptZero" });
 export const score = number(digits(3));
 export const percent = number({ style: "percent" });
+export const finePercent = number({ style: "percent", ...digits(1) });
 
 export const counted = (amount, one, many = `${one}s`) => `${count(amount)} ${amount === 1 ? one : many}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -80,7 +80,7 @@ function account({ ok, books, rating_sum, unexplained, faults }) {
     h(
       "dl.account",
       causes.map(([cause, points]) => line(format.capitalised(cause), points)),
-      line(causes.length ? "Booked in all" : "Booked: nothing has made or destroyed points", causes.reduce((sum, [, points]) => sum + points, 0), causes.length ? ".total" : ""),
+      line(causes.length ? "Booked in all" : "Nothing is booked", causes.reduce((sum, [, points]) => sum + points, 0), causes.length ? ".total" : ""),
       line("Sum of stored ratings, centred", rating_sum),
       line("Unexplained", unexplained, `.total.${unexplained ? "down" : "up"}`),
     ),

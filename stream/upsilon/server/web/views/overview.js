@@ -35,7 +35,7 @@ export function overview(parameters, refresh) {
   const element = h(
     "div.stack",
     demo,
-    h("div.columns.even", verdict, card("Matches a second", null, chart.element)),
+    h("div.columns.even", verdict, card("Throughput", "Matches a second, while this page is open.", chart.element)),
     tiles,
     h("div.section", h("h2", "Ladders"), filter),
     grid,
@@ -51,7 +51,7 @@ export function overview(parameters, refresh) {
       .filter((info) => info.ladder.toLowerCase().includes(filter.value.toLowerCase()))
       .sort((one, other) => failing(other) - failing(one) || other.matches - one.matches);
     const shown = await Promise.all(
-      matching.slice(0, cards).map(async (info) => ladderCard(info, audits.get(info.ladder), await leaders(info.ladder))),
+      matching.slice(0, cards).map(async (info) => ladderCard(info, audits.get(info.ladder), await details(info.ladder))),
     );
     return { status, ladders, dead, shown, hidden: matching.length - shown.length };
   }
@@ -82,10 +82,10 @@ export function overview(parameters, refresh) {
 }
 
 /** One damaged or deleted ladder must not take the overview with it. */
-const leaders = (ladder) =>
-  get(["ladders", ladder, "leaderboard"], { limit: LEADERS }).then(
-    (board) => board.players,
-    (error) => (error instanceof Problem ? [] : Promise.reject(error)),
+const details = (ladder) =>
+  Promise.all([get(["ladders", ladder, "leaderboard"], { limit: LEADERS }), get(["ladders", ladder, "calibration"])]).then(
+    ([{ players }, { tracks }]) => ({ top: players, bins: tracks.find((track) => track.forecaster).calibration.bins }),
+    (error) => (error instanceof Problem ? { top: [], bins: [] } : Promise.reject(error)),
   );
 
 const demoNotice = () =>
@@ -118,7 +118,7 @@ function verdictCard({ audits, ladders }) {
   );
 }
 
-function ladderCard({ ladder, matches, players, settings }, audit, top) {
+function ladderCard({ ladder, matches, players, settings }, audit, { top, bins }) {
   const leader = ({ player, rank, rating }) =>
     h("li", { "data-key": player }, h("span.rank", rank), playerLink(ladder, player), h("span.rating", format.rating(rating)));
   return h(
@@ -127,8 +127,18 @@ function ladderCard({ ladder, matches, players, settings }, audit, top) {
     h("h3", ladderLink(ladder)),
     h("p.about", `${format.counted(players, "player")} · ${format.counted(matches, "match", "matches")} · ${settings.model}`),
     h("ol.leaders", top.map(leader)),
+    favourites(bins),
     h("p.badges", auditBadge(audit), simulatedBadge(ladder)),
   );
+}
+
+/** Whether the forecasts come true, in two figures. */
+function favourites(bins) {
+  const count = bins.reduce((sum, bin) => sum + bin.count, 0);
+  const mean = (part) => bins.reduce((sum, bin) => sum + bin.count * bin[part], 0) / count;
+  const bar = (label, share, kind) =>
+    h(`div.${kind}`, h("dt", label), h("dd", h("div.meter", { "--share": share })), h("dd.rating", format.finePercent(share)));
+  return count > 0 && h("dl.favourites", bar("Favourites given", mean("predicted"), "other"), bar("They scored", mean("observed"), "best"));
 }
 
 function letterTable(letters) {

@@ -13,6 +13,7 @@ const TEAMS = ["A", "B"];
 export function tryView(parameters, refresh) {
   let ladder = parameters.get("ladder");
   let ladders;
+  let offered = {}; // the players on offer, and the search and teams that they were chosen for
   const first = new Set(parameters.getAll("a").filter(Boolean));
   let teams = [[...first], [...new Set(parameters.getAll("b"))].filter((id) => id && !first.has(id))];
   const setTeams = (wanted) => {
@@ -45,14 +46,15 @@ export function tryView(parameters, refresh) {
     ladder ||= ladders.toSorted((one, other) => other.matches - one.matches)[0]?.ladder;
     if (!ladder) return {};
     const [asked, everyone] = [teams, teams.flat()];
-    const ask = (question, body) => post(["ladders", ladder, question], body);
+    const question = JSON.stringify([search.value, teams]);
+    const ask = (path, body) => post(["ladders", ladder, path], body);
     const [board, known, prediction, balance] = await Promise.all([
       get(["ladders", ladder, "leaderboard"], { limit: OFFERED + everyone.length, search: search.value }),
       everyone.length > 0 && ask("players", { players: everyone }),
       asked.every((team) => team.length) && ask("predict", { teams: asked }),
       everyone.length > 2 && ask("balance", { parties: everyone.map((id) => [id]) }),
     ]);
-    return { board, known, prediction, balance };
+    return { board, known, prediction, balance, question };
   }
 
   async function sample(total) {
@@ -68,7 +70,7 @@ export function tryView(parameters, refresh) {
     return h("li", { "data-key": player }, name(player), h("span.rating", format.rating(rating)), TEAMS.map(add));
   }
 
-  function show({ board, known, prediction, balance }) {
+  function show({ board, known, prediction, balance, question }) {
     const ratings = new Map((known?.players ?? []).map(({ player, rating }) => [player, rating]));
     const seat = (editable) => (id) =>
       h(
@@ -79,7 +81,9 @@ export function tryView(parameters, refresh) {
       );
     const lineups = (split, editable) =>
       h("div.teams", split.map((team, side) => h(`div.side-${side}`, h("h3", `Team ${TEAMS[side]}`), h("ul.picks", team.map(seat(editable))))));
-    const free = (board?.players ?? []).filter(({ player }) => !teams.flat().includes(player)).slice(0, OFFERED);
+    // The list holds still under the pointer, or a click would pick whoever had just moved there.
+    if (question !== offered.question || !offers.querySelector(".picks:hover")) offered = { question, players: board?.players };
+    const free = (offered.players ?? []).filter(({ player }) => !teams.flat().includes(player)).slice(0, OFFERED);
     const random = board?.total > 1 && button("Pick at random", () => sample(board.total).catch(refresh), { class: "primary" });
 
     fill(top, heading("Matchmaking", "Try it", ladder && simulatedBadge(ladder)));
