@@ -25,11 +25,12 @@ ALERTS = {
 }
 
 
-def promtool(*arguments, input=None):
+def promtool(*arguments, input=None, remark=None):
+    """It must pass, or else say nothing but the `remark`."""
     if not PROMTOOL:
         pytest.skip("promtool is not on PATH; `make test` fetches it where there is apt")
     done = subprocess.run([PROMTOOL, *arguments], input=input, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0 or done.stderr.strip() == remark, done.stdout + done.stderr
 
 
 def selector(name, labels):

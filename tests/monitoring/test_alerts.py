@@ -70,8 +70,8 @@ FAULTS = {
     "the audit has stopped": ("AuditStale", {}, 1, {"upsilon_audit_age_seconds": rising(0, 60)}),
     "ratings inflate": ("Inflation", CHESS, 5, drift(rising(1550, 1))),
     "ratings deflate": ("Inflation", CHESS, 5, drift(rising(1450, -1))),
-    "over-confident": ("Miscalibrated", CHESS, 5, forecasts(100, 0.06)),
-    "under-confident when settled": ("Miscalibrated", CHESS, 5, forecasts(100, -0.06, before=5000)),
+    "over-confident": ("Miscalibrated", CHESS, 5, forecasts(100, 0.051)),
+    "under-confident when settled": ("Miscalibrated", CHESS, 5, forecasts(100, -0.051, before=5000)),
     "the log loss jumps": ("ResultsSurprising", CHESS, 1, {SURPRISES: "0+0x20 150+0x20"}),
     "workers fall behind": ("LagGrowing", {}, 1, partition(rising(0, 500), rising(0, 9000))),
     "one partition stops": (
@@ -103,6 +103,7 @@ HARMLESS = {
     # Healthy Elo's gaps in the test league. After a million matches, z is near 50 and 95.
     "healthy Elo at K = 32": (5, forecasts(10_000, 0.021)),
     "healthy Elo at K = 64": (5, forecasts(10_000, 0.041)),
+    "a gap just short of 0.05": (5, forecasts(10_000, 0.049)),
     # Over the first 20 rounds, favourites are given 0.595 and score 0.675.
     "a cold start": (5, forecasts(100, -0.08, players=1000)),
     "fewer than 1,000 matches": (5, forecasts(9, 0.2)),

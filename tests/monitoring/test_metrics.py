@@ -4,6 +4,7 @@ import json
 import math
 import random
 import threading
+import time
 from collections import defaultdict
 from contextlib import contextmanager
 from itertools import count
@@ -18,6 +19,8 @@ from tests.monitoring.tampering import edit_board, edit_rating
 from upsilon.metrics import OfRequests, OfServer, OfWorker
 
 DAY = 86_400
+# A matter of style, and the name is public.
+NAME_OF_THE_SUM = 'upsilon_rating_sum non-histogram and non-summary metrics should not have "_sum" suffix'
 
 
 def samples(role):
@@ -146,6 +149,42 @@ def test_editing_an_idle_players_rating_raises_the_alert_while_matches_flow(watc
         assert watched.server.metric("upsilon_rating_unexplained", ladder=ladder) == 25
 
 
+@pytest.mark.parametrize("edit", [edit_rating, edit_board])
+def test_either_edit_fails_the_audit_command_while_matches_flow(watched, ladder, edit):
+    matches = league(ladder, seed=11, players=2000)  # several pages of the scan
+    rate(watched, [duel("once", ladder, "idle", "p0"), *take(matches, 3000)])
+    with flowing(watched, matches):
+        until(lambda: watched.client.ladder(ladder).matches > 3001)
+        assert all(watched.client.audit(ladder).ok for _ in range(10))
+        edit(watched, ladder, "idle", 25)
+        audit = watched.run("audit", ladder, check=False)
+        rated, listed = (1541, 1516) if edit is edit_rating else (1516, 1541)
+        assert f"'idle' is rated {rated}.000000, but the leaderboard has {listed}.000000" in audit.stdout
+        assert audit.returncode == 1
+        edit(watched, ladder, "idle", -25)
+        assert watched.client.audit(ladder).ok
+
+
+def test_worker_counts_its_work_and_both_roles_answer_probes(watched, ladder):
+    def counts():
+        names = ("matches_rated_total", "duplicates_total")
+        letters = [worker.metric("upsilon_dead_letters_total", reason=it) for it in ("conflict", "not_json", "invalid")]
+        return [*(worker.metric(f"upsilon_{name}") for name in names), *letters]
+
+    def delays():
+        return [worker.metric("upsilon_commit_delay_seconds_bucket", le=bound) for bound in ("30.0", "300.0")]
+
+    worker = watched.worker
+    until(lambda: watched.client.status().lag == 0)
+    before, (quick, slow) = counts(), delays()
+    first, second, reversed_first = (duel(id, ladder, *names) for id, names in [(1, "ab"), (2, "ac"), (1, "ba")])
+    watched.produce([first, first, second, reversed_first, b"{"], timestamp=round(1000 * (time.time() - 100)))
+    until(lambda: [now - then for now, then in zip(counts(), before, strict=True)] == [2, 1, 1, 1, 0])
+    assert (delays()[0], delays()[1] > slow) == (quick, True)
+    until(lambda: worker.metric("upsilon_lag_events") == watched.server.metric("upsilon_topic_lag_events") == 0)
+    assert all(role.page(path).text == "ok\n" for role in (worker, watched.server) for path in ("/healthz", "/readyz"))
+
+
 def test_every_query_of_the_dashboard_returns_data(watched, prometheus, ladder):
     dashboard = json.loads((ROOT / "deploy/grafana/dashboards/upsilon.json").read_text())
     queries = {target["expr"] for panel in dashboard["panels"] for target in panel.get("targets", [])}
@@ -179,7 +218,7 @@ def test_pages_pass_promtool_and_hold_the_whole_catalogue(watched):
     until(lambda: watched.server.metric("upsilon_kafka_up"))
     for role, catalogue in ((watched.server, [*OfServer, *OfRequests]), (watched.worker, OfWorker)):
         page = role.page("/metrics").text
-        promtool("check", "metrics", input=page)
+        promtool("check", "metrics", input=page, remark=NAME_OF_THE_SUM)
         found = {line.split()[2] for line in page.splitlines() if line.startswith("# TYPE")}
         assert found == {f"upsilon_{metric.value.name}" for metric in catalogue}
 
