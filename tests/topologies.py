@@ -106,16 +106,25 @@ class ClusterSetUp:
         return all("cluster_state:ok" in ask(server, "CLUSTER", "INFO") for server in self._living())
 
     def move(self, key, target, between_keys=lambda: None):
-        """Moves a key's slot as `redis-cli --cluster reshard` does, but one key at a time."""
-        slot, source = self.slot(key), self.owner(key)
+        for _ in self.moving(key, target):
+            between_keys()
+
+    def moving(self, key, target):
+        """Moves a key's slot as `redis-cli --cluster reshard` does, and yields the count after each key."""
+        slot, source, moved = self.slot(key), self.owner(key), 0
         source_id, target_id = (ask(server, "CLUSTER", "MYID") for server in (source, target))
         ask(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
         ask(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
         while keys := ask(source, "CLUSTER", "GETKEYSINSLOT", slot, 1):
             ask(source, "MIGRATE", "127.0.0.1", target.port, keys[0], 0, 30_000)
-            between_keys()
+            yield (moved := moved + 1)
         for server in dict.fromkeys([target, source, *self.shards]):
             ask(server, "CLUSTER", "SETSLOT", slot, "NODE", target_id)
+
+    def move_at_once(self, key, target):
+        """The atomic migration of Redis 8.4 and later."""
+        ask(target, "CLUSTER", "MIGRATION", "IMPORT", self.slot(key), self.slot(key))
+        until(lambda: self.owner(key) is target)
 
 
 @contextmanager

@@ -67,7 +67,9 @@ class Settings:
         whole = [getattr(self, it.name) for it in fields(self) if not it.repr]
         lists = (self.read_tokens, self.publish_tokens, self.admin_tokens, self.former_admin_keys)
         in_url = re.findall(r"(?://[^:@/]*:|password=)([^@&]+)", self.redis or "")
-        return {*filter(None, whole), *(it for text in lists for it in listed(text)), *in_url, *map(unquote, in_url)}
+        former_keys = [it.rpartition("@")[0] for it in listed(self.former_admin_keys)]
+        items = [it for text in lists for it in listed(text)]
+        return set(filter(None, [*whole, *items, *former_keys, *in_url, *map(unquote, in_url)]))
 
     def require(self, name: str) -> str:
         if not (value := getattr(self, name)):

@@ -1,7 +1,8 @@
-"""The whole product on a Cluster, under Sentinel and on Valkey."""
+"""The whole product on a Cluster and under Sentinel."""
 
 import random
 import threading
+import time
 from collections import defaultdict
 from contextlib import contextmanager
 
@@ -81,10 +82,28 @@ def test_a_cluster_rates_exactly_while_a_slot_moves_and_a_shard_fails_over(kafka
             assert own.http.get(f"/v1/ladders/{moved}/leaderboard").status_code == 200
             league.advance()
             assert ask(third, "EXISTS", own.key(moved, "players")) == 1
+            cluster.move_at_once(f"{{{moved}}}", second)
+            league.advance()
             first.kill()
             league.advance()
         assert cluster.owner(f"{{{by_shard[first]}}}") is cluster.replicas[0]
         league.check()
+
+
+@pytest.mark.long
+def test_slots_that_never_stop_moving_lose_and_double_nothing(kafka, tmp_path):
+    with cluster_set_up(tmp_path) as cluster, Installation(kafka.address, cluster.url, tmp_path) as own:
+        league, chance = League(own.start(), list("abcd")), random.Random(2)
+        own.launch_worker().wait_until_ready()
+        with league.playing():
+            for _ in range(60):
+                key = chance.choice(["{a}", "{b}", "{c}", "{d}", "{ladders}", "{0}", "{1}", "{2}", "{3}"])
+                target = chance.choice([it for it in cluster.shards if it is not cluster.owner(key)])
+                cluster.move(key, target, lambda: time.sleep(chance.random() / 50))
+                league.advance()
+        league.check()
+        for ladder in league.ladders:
+            assert own.client.ladder(ladder).rejected == 0
 
 
 def test_rating_follows_the_sentinels_to_a_new_primary(kafka, tmp_path):

@@ -25,6 +25,14 @@ _OPTIONS: dict[str, Any] = {
     "socket_timeout": 10,  # twice what a script may take before Redis answers BUSY to others
     "socket_connect_timeout": 2,
 }
+# OSError takes in a commit's own time limit.
+_WRONG_NODE = (
+    exceptions.MovedError,
+    exceptions.ClusterError,
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    OSError,
+)
 
 
 def open_client(settings: Settings) -> "OneServer | Cluster":
@@ -121,7 +129,7 @@ class Cluster:
             yield connection
         except BaseException as error:
             await connection.disconnect(nowait=True)
-            if isinstance(error, exceptions.MovedError | exceptions.ConnectionError | exceptions.TimeoutError):
+            if isinstance(error, _WRONG_NODE):
                 await self.find_primary_again()
             raise
         finally:

@@ -16,7 +16,7 @@ from redis import exceptions
 from upsilon.errors import Unavailable
 from upsilon.settings import Settings
 from upsilon.store.clients import Cluster, open_client
-from upsilon.store.failures import FAILURES, passing_cause
+from upsilon.store.failures import FAILURES, passing_cause, unwrapped
 from upsilon.store.failures import Damaged as Damaged
 from upsilon.store.keys import Keyspace
 
@@ -114,7 +114,8 @@ class Store:
             while True:
                 try:
                     return await send()
-                except FAILURES as error:
+                except FAILURES as failure:
+                    error = unwrapped(failure)
                     cause = passing_cause(error, isinstance(self._client, Cluster))
                     if isinstance(error, exceptions.ReadOnlyError):
                         await self._client.find_primary_again()

@@ -1,6 +1,7 @@
 """What each of Redis's failures means for us: wait, stop, or give up on one ladder."""
 
 from redis import exceptions
+from redis.asyncio.connection import DefaultParser
 from redis.asyncio.sentinel import MasterNotFoundError
 
 from upsilon.errors import Halt, UpsilonError
@@ -24,6 +25,13 @@ _REFUSED = (exceptions.AuthenticationError, exceptions.NoPermissionError)
 
 class Damaged(UpsilonError):
     """One ladder's stored data cannot be used. The others are not affected."""
+
+
+def unwrapped(error: Exception) -> Exception:
+    """When Redis turns full or read-only just before EXEC, it gives that error inside another."""
+    if isinstance(error, exceptions.ExecAbortError) and (inner := str(error).partition("because of: ")[2]):
+        return DefaultParser.parse_error(inner)
+    return error
 
 
 def passing_cause(error: Exception, clustered: bool) -> str:
