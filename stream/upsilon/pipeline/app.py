@@ -85,6 +85,12 @@ class _Consumer(driver.Consumer):
             return self._kafka.last_stable_offset(self._at(partition))
         return None
 
+    def answered_at(self, partition: int) -> float | None:
+        with suppress(AssertionError, IllegalStateError):
+            milliseconds = self._kafka.last_poll_timestamp(self._at(partition))
+            return milliseconds and milliseconds / 1000
+        return None
+
     async def fetch(self, offsets: dict[int, int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
         kafka = self._kafka
 

@@ -28,6 +28,9 @@ class Source(Protocol):
 
     def end(self, partition: int) -> int | None: ...
 
+    def answered_at(self, partition: int) -> float | None:
+        """When a broker last answered a fetch of it, in epoch seconds."""
+
     async def fetch(self, offsets: dict[int, int], timeout: float) -> dict[int, tuple[list[RecordBatch], int]] | None:
         """Each partition's batches from its offset on, and the offset after them; None if one is out of range."""
 
@@ -78,7 +81,8 @@ class Feed:
         woken = []
         for number, (batches, position) in (fetched or {}).items():
             partition = wanted[number]
-            if position > partition.position:
+            await partition.note_answer(source.answered_at(number), self._context.settings)
+            if position > partition.position and not partition.closed:
                 partition.waiting += batches
                 partition.waiting_records += sum(batch.next_offset - batch.base_offset for batch in batches)
                 partition.position = position

@@ -1,11 +1,13 @@
 """One reading of one partition, from the offset that Redis gives. Going back means closing it and opening another."""
 
+import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from upsilon.errors import Halt
+from upsilon.errors import Halt, Unavailable
 from upsilon.pipeline.records import RecordBatch
 from upsilon.pipeline.templates import Templates
 from upsilon.pipeline.topic import Topic
@@ -20,6 +22,8 @@ log = logging.getLogger(__name__)
 
 WAY_OUT = "Restore Redis from a backup that the topic reaches, or accept the loss with `upsilon resume`"
 _CHECKED_AT_ONCE = 100
+_SILENCE_SECONDS = 2  # a broker answers each fetch within half a second
+_LOOK_SECONDS = 2  # other partitions wait meanwhile
 
 
 @dataclass(eq=False)
@@ -32,6 +36,7 @@ class Partition:
     with_mail: list[str]  # lanes that had unpublished changes at the last look
     position: int  # of the fetcher, which is past any transaction markers
     closed: bool = False
+    answered_at: float = field(default_factory=time.time)
     waiting: deque[RecordBatch] = field(default_factory=deque)
     waiting_records: int = 0
     origins: dict[str, Origin] = field(default_factory=dict)
@@ -67,6 +72,17 @@ class Partition:
     def reached(self, name: str, offset: int) -> None:
         self.progress.note_silence(name, self.known.get(name, 0))
         self.known[name] = self.unsaved[name] = offset
+
+    async def note_answer(self, at: float | None, settings: Settings) -> None:
+        """While Kafka was silent, the topic may have been created anew and have grown past our offset."""
+        silence, self.answered_at = (at or 0) - self.answered_at, max(at or 0, self.answered_at)
+        if silence > _SILENCE_SECONDS:
+            try:
+                async with asyncio.timeout(_LOOK_SECONDS), Topic.open(settings) as topic:
+                    replaced = await topic.replacement(self.number, self.routed, self.progress.mark)
+            except (Unavailable, TimeoutError):
+                replaced = "perhaps"
+            self.closed |= bool(replaced)  # opening it again settles that
 
     async def save(self, store: Store, floor: int) -> None:
         copies, self.unsaved = self.unsaved, {}
