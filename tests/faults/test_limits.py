@@ -1,0 +1,135 @@
+"""Each stated limit, at it and one past it, under a cap on memory and time."""
+
+import time
+
+import orjson
+import pytest
+
+from tests.installation import duel, until
+
+SECONDS_TO_ANSWER, SECONDS_TO_REFUSE = 60, 5
+
+
+def names(count):
+    return [f"p{number}" for number in range(count)]
+
+
+def text_of(size):
+    return "é" * (size // 2) + "x" * (size % 2)
+
+
+def padded(event, size):
+    return event | {"note": "x" * (size - len(orjson.dumps(event | {"note": ""})))}
+
+
+def match(**fields):
+    return duel(fields.pop("id", repr(sorted(fields.items()))[-200:]), "limits", "a", "b") | fields
+
+
+MATCH_LIMITS = {
+    "bytes in an event": (256 * 1024, lambda size: padded(match(id=size), size)),
+    "players in two teams": (2000, lambda count: match(id=count, teams=[names(count)[:1000], names(count)[1000:]])),
+    "players each alone": (2000, lambda n: match(id=-n, teams=[[it] for it in names(n)], ranks=list(range(n)))),
+    "bytes in a match id": (256, lambda size: match(id=text_of(size))),
+    "bytes in a player id": (256, lambda size: match(id=f"player{size}", teams=[[text_of(size)], ["b"]])),
+    "bytes in a ladder's name": (256, lambda size: match(id=0, ladder=text_of(size))),
+    "bytes in a kind": (256, lambda size: match(id=f"kind{size}", kind=text_of(size))),
+    "rank": (10**9, lambda rank: match(ranks=[1, rank])),
+    "score": (10**15, lambda score: match(scores=[score, -score])),
+}
+
+
+def post(installation, path, body):
+    """Raises unless the answer comes in time."""
+    began = time.monotonic()
+    answer = installation.http.post(path, content=body if isinstance(body, bytes) else orjson.dumps(body))
+    assert time.monotonic() - began < (SECONDS_TO_ANSWER if answer.is_success else SECONDS_TO_REFUSE)
+    return answer
+
+
+def assert_names_limit(detail, limit):
+    assert str(limit) in detail.replace(",", ""), detail
+
+
+@pytest.mark.parametrize("what", MATCH_LIMITS)
+def test_a_match_at_the_limit_is_rated_and_one_past_it_is_refused_by_both_ways_in(capped, what):
+    limit, make = MATCH_LIMITS[what]
+    assert post(capped, "/v1/matches?wait=true&timeout=60", make(limit)).json()["rated"] == 1
+    refused = post(capped, "/v1/matches", make(limit + 1))
+    assert refused.status_code in (413, 422)
+    assert_names_limit(refused.json()["detail"], limit)
+
+    before = capped.client.dead_letters(limit=1000)
+    capped.produce([make(limit + 1)])
+    (letter,) = until(lambda: [it for it in capped.client.dead_letters(limit=1000) if it not in before])
+    assert_names_limit(letter.detail, limit)
+
+
+def tickets(count, size=1):
+    return [{"id": i, "players": [f"p{i}-{seat}" for seat in range(size)]} for i in range(count)]
+
+
+def settings(**given):
+    return {"settings": given, "dry_run": True}
+
+
+LADDER = "/v1/ladders/asked"
+REQUEST_LIMITS = {
+    "bytes in a body": (8 << 20, "/v1/matches", lambda size: b"[]".ljust(size)),
+    "matches in a body": (50_000, "/v1/matches", lambda count: [duel(0, "asked", "a", "b")] * count),
+    "players asked for": (10_000, f"{LADDER}/players", lambda count: {"players": names(count)}),
+    "players in a forecast": (2000, f"{LADDER}/predict", lambda n: {"teams": [names(n)[:1000], names(n)[1000:]]}),
+    "players in a lobby": (200, f"{LADDER}/balance", lambda count: {"parties": [[it] for it in names(count)]}),
+    "tickets": (10_000, f"{LADDER}/pairings", lambda count: {"tickets": tickets(count)}),
+    "team size": (64, f"{LADDER}/pairings", lambda size: {"tickets": tickets(2, size), "team_size": size}),
+    "regions": (64, f"{LADDER}/pairings", lambda count: {"tickets": [tickets(1)[0] | {"regions": names(count)}]}),
+    "queued players": (
+        50_000,
+        f"{LADDER}/pairings",
+        lambda count: {
+            "tickets": tickets(1000, 50) + [{"id": "odd", "players": ["odd"]}] * (count % 2),
+            "team_size": 50,
+        },
+    ),
+    "pairs kept apart": (
+        2000,
+        f"{LADDER}/balance",
+        lambda count: {"parties": [["a"], ["b"]], "apart": [["a", "b"]] * count},
+    ),
+    "tiers": (
+        100,
+        f"{LADDER}/configure",
+        lambda count: settings(tiers=dict(zip(names(count), range(count), strict=True))),
+    ),
+    "fixed players": (100, f"{LADDER}/configure", lambda count: settings(fixed=dict.fromkeys(names(count), 0))),
+    "kind factors": (100, f"{LADDER}/configure", lambda count: settings(kind_factors=dict.fromkeys(names(count), 1))),
+    "tracks": (10, f"{LADDER}/configure", lambda count: settings(shadows=[f"elo:k={k}" for k in range(2, count)])),
+    "length of a reason": (1000, f"{LADDER}/configure", lambda size: settings() | {"reason": "x" * size}),
+    "points": (10**6, f"{LADDER}/adjust", lambda points: {"player": "a", "by": points, "dry_run": True}),
+}
+_COMPILES_MATCHMAKING = ("/balance", "/pairings")
+
+
+@pytest.mark.parametrize(
+    "what",
+    [
+        pytest.param(what, marks=[pytest.mark.long] * path.endswith(_COMPILES_MATCHMAKING))
+        for what, (_, path, _) in REQUEST_LIMITS.items()
+    ],
+)
+def test_a_request_at_the_limit_is_answered_and_one_past_it_is_refused(capped, what):
+    limit, path, make = REQUEST_LIMITS[what]
+    capped.client.publish(duel(0, "asked", "a", "b"), wait=True)
+    answer, refused = post(capped, path, make(limit)), post(capped, path, make(limit + 1))
+    assert answer.is_success, answer.text
+    assert refused.status_code in (413, 422)
+    assert_names_limit(refused.json()["detail"], limit)
+
+
+@pytest.mark.long
+def test_the_ladder_after_the_ten_thousandth_is_a_dead_letter_and_the_others_go_on(own):
+    own.start()
+    assert own.client.publish([duel(0, name, "a", "b") for name in names(10_000)], True, 240).rated == 10_000
+    result = own.client.publish([duel(0, "one more", "a", "b"), duel(1, "p0", "a", "b")], wait=True)
+    assert (result.rated, result.rejected) == (1, 1)
+    assert_names_limit(result.dead_letters[0].detail, 10_000)
