@@ -1,5 +1,6 @@
 """Connecting to Kafka, and the topics that we need."""
 
+import asyncio
 import re
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -163,3 +164,8 @@ async def require_topics(settings: Settings, create: list[str]) -> None:
                 raise Halt(
                     f"Kafka has no topic {name!r} and would not create it ({for_code(code).__name__}); create it"
                 )
+        # The controller answers before the brokers know, and a worker that looked now would halt.
+        async with asyncio.timeout(REQUEST_TIMEOUT_MS / 1000):
+            while settings.matches_topic not in present:
+                await asyncio.sleep(0.02)
+                present = set(await admin.list_topics())
