@@ -56,7 +56,8 @@ class Flat(NamedTuple):
     matches: Sequence[Match]
     ids: list[str]
     names: list[str]
-    name_bytes: bytes  # the names in UTF-8, a line each
+    id_bytes: bytes  # in UTF-8, a line each
+    name_bytes: bytes
     team_counts: list[int]
     team_sizes: list[int]
     ranks: list[Sequence[float]]  # one sequence a match; lower is better
@@ -117,12 +118,12 @@ def flatten(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody
     names, name_bytes = check_ids(seats, "a player id")
     if not duels or any(map(eq, names[::2], names[1::2])):
         _check_lineups(lineups, names, may_repeat)
-    ids, _ = check_ids([match.id for match in matches], "the match id")
+    ids, id_bytes = check_ids([match.id for match in matches], "the match id")
     _check_options(matches)
     ranks = [match.ranks or _ranks_from_scores(match) for match in matches]
     if list(map(len, ranks)) != team_counts:
         raise Refusal(f"there are {team_counts[0]} teams but {len(ranks[0])} ranks")
-    return Flat(matches, ids, names, name_bytes, team_counts, team_sizes, ranks)
+    return Flat(matches, ids, names, id_bytes, name_bytes, team_counts, team_sizes, ranks)
 
 
 def sift(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody) -> tuple[Flat, dict[int, Refusal]]:
@@ -150,12 +151,14 @@ def _check_lineups(lineups: list[Teams], names: list[str], may_repeat: Callable[
         size = sum(map(len, teams))
         if size > MAX_PLAYERS:
             raise Refusal(f"the match has {size} players; the limit is {MAX_PLAYERS}", "too_large")
-        present = names[start : start + size]
-        start += size
-        if len(set(present)) < size:
-            for name, count in Counter(present).items():
-                if count > 1 and not may_repeat(name):
-                    raise Refusal(f"player {name!r} appears twice in the match", "repeated_player")
+        check_repeats(names[start : (start := start + size)], may_repeat)
+
+
+def check_repeats(present: list[str], may_repeat: Callable[[str], bool]) -> None:
+    if len(set(present)) < len(present):
+        for name, count in sorted(Counter(present).items()):
+            if count > 1 and not may_repeat(name):
+                raise Refusal(f"player {name!r} appears twice in the match", "repeated_player")
 
 
 def _check_options(matches: Sequence[Match]) -> None:

@@ -146,7 +146,7 @@ def _offline_calibration(model, plain, events):
     first = {event.id: event for place, event in reversed(events) if place not in plain.refused}
     matches = [Match(it.id, it.ladder, it.teams, it.ranks, it.at) for it in map(first.get, plain.rated)]
     batch, ladder = tabulate(flatten(matches)), Ladder.of_model(model)
-    batch.table.seats["player"] = ladder.meet(batch.names)[batch.table.seats["player"]]
+    batch.table.seats["player"] = ladder.meet(batch.names)
     ladder.rate(batch.table)
     return summarise(ladder.published.sums.tolist())
 

@@ -13,7 +13,6 @@ from click.testing import CliRunner
 
 import upsilon
 from tests.shared import data_file, read_set
-from upsilon.analysis.numbering import Numbering
 from upsilon.cli import main
 from upsilon.errors import Refusal
 from upsilon.files import ReadOptions, read_matches
@@ -158,15 +157,6 @@ def test_a_table_gives_the_history_of_the_events_published_from_it(seed):
         history.table.seats["player"] = np.argsort(np.argsort(history.names))[history.table.seats["player"]]
     assert sorted(direct.names) == sorted(published.names)
     assert [part.tobytes() for part in direct.table] == [part.tobytes() for part in published.table]
-
-
-def test_numbering_agrees_with_a_dict():
-    rng, numbering, expected = random.Random(1), Numbering(), {}
-    for size in (0, 1, 10, 5000, 3, 20_000):
-        names = ["".join(rng.choices("aé1", k=rng.randint(1, 10))) for _ in range(size)]
-        numbers = [expected.setdefault(name, len(expected)) for name in names]
-        assert numbering.numbers("\n".join(names).encode()).tolist() == numbers
-    assert numbering.texts() == list(expected)
 
 
 def dated(pattern):

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from upsilon.analysis.numbering import Numbering, hashes_of
 from upsilon.errors import Refusal
 from upsilon.events import Flat
 from upsilon.ladder.batch import tabulate
@@ -18,7 +17,9 @@ from upsilon.ladder.policies import Policies
 from upsilon.ladder.receipts import screen
 from upsilon.models import parse_model
 from upsilon.models.common.table import MATCH, SEAT, TEAM, Table
+from upsilon.numbering import Numbering, hashes_of
 from upsilon.rules import Rules
+from upsilon.texts import Texts
 
 _SEATS_A_ROUND = 100_000
 _COLUMN_TYPES = (MATCH, TEAM, SEAT, np.dtype(np.uint32), np.dtype(np.uint64))
@@ -64,10 +65,10 @@ class HistoryBuilder:
     """Takes the checked matches of one ladder, some thousands at a time."""
 
     def __init__(self) -> None:
-        # Players are numbered on another core. Until the end, a seat holds its name's place in its round.
+        # Players are numbered on another core.
         self._players, self._thread = Numbering(), ThreadPoolExecutor(1)
         self._rounds: list[Future[np.ndarray]] = []
-        self._waiting: list[bytes] = []
+        self._waiting: list[Texts] = []
         self._waiting_seats = 0
         self._kinds: dict[int, str] = {}
         # These grow in place, so that no second copy is ever held.
@@ -78,15 +79,12 @@ class HistoryBuilder:
 
     def add(self, flat: Flat, lines: Sequence[int]) -> None:
         batch = tabulate(flat)
-        batch.table.seats["player"] += self._waiting_seats
         self._waiting_seats += len(batch.names)
-        self._waiting.append(flat.name_bytes)
+        self._waiting.append(batch.names)
         if self._waiting_seats > _SEATS_A_ROUND:
             self._number_waiting()
-        self._ids.append("\n".join(batch.ids))
-        for column, part in zip(
-            self._columns, (*batch.table, batch.fingerprints, hashes_of(self._ids[-1])), strict=True
-        ):
+        self._ids.append(flat.id_bytes.decode())
+        for column, part in zip(self._columns, (*batch.table, batch.fingerprints, hashes_of(batch.ids)), strict=True):
             column += part.view(np.uint8).data
         self._kinds |= batch.kinds
         self._lines.append(lines)
@@ -100,14 +98,15 @@ class HistoryBuilder:
         table, texts = Table(matches, teams, seats), self._ids
         players = table.seats["player"]
         for numbers in map(Future.result, self._rounds):
-            players[: len(numbers)] = numbers[players[: len(numbers)]]
+            players[: len(numbers)] = numbers
             players = players[len(numbers) :]
         ids = LateIds(lambda: "\n".join(filter(None, texts)).split("\n") if any(texts) else [])
-        history = History(ids, self._players.texts(), self._kinds, table)
+        history = History(ids, list(self._players.ids), self._kinds, table)
         return screened(history, fingerprints, hashes, self._line_of, model)
 
     def _number_waiting(self) -> None:
-        self._rounds.append(self._thread.submit(self._players.numbers, b"\n".join(filter(None, self._waiting))))
+        if names := self._waiting:
+            self._rounds.append(self._thread.submit(lambda: self._players.numbers(Texts.join(names)).astype(np.int32)))
         self._waiting, self._waiting_seats = [], 0
 
     def _line_of(self, index: int) -> int:

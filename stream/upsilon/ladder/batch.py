@@ -1,36 +1,90 @@
 """From checked match events to a table in canonical order."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain, compress
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from msgspec import UNSET
 
 from upsilon.events import Flat, epoch_seconds
 from upsilon.models.common.compiled import inline, kernel
-from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code
+from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code, starts
+from upsilon.texts import Texts
 
 _FNV_PRIME = np.uint64(0x100000001B3)
 _FNV_START = np.uint64(0xCBF29CE484222325)
 _NOTHING = np.zeros(0)
 
 
-@dataclass(slots=True)
+@dataclass
 class Batch:
-    """Matches of one ladder. A seat's `player` is an index into `names`."""
+    """Matches that are yet to meet their ladder, so a seat's `player` means nothing."""
 
-    ids: list[str]
-    names: list[str]
+    ids: Texts
+    names: Texts  # by seat
     kinds: dict[int, str]
     table: Table
     fingerprints: np.ndarray  # of all but the id and the time, whatever the order of listing
 
-    def select(self, keep: np.ndarray) -> "Batch":
-        table = self.table.select(keep)
-        names = [self.names[index] for index in table.seats["player"].tolist()]
-        table.seats["player"] = np.arange(len(names))
-        return Batch(list(compress(self.ids, keep.tolist())), names, self.kinds, table, self.fingerprints[keep])
+    @classmethod
+    def join(cls, parts: Sequence["Batch"]) -> "Batch":
+        """A copy."""
+        return cls(
+            Texts.join([part.ids for part in parts]),
+            Texts.join([part.names for part in parts]),
+            {code: kind for part in parts for code, kind in part.kinds.items()},
+            Table(*map(_join_rows, zip(*[part.table for part in parts], strict=True))),
+            np.concatenate([part.fingerprints for part in parts]),
+        )
+
+    @cached_property
+    def first_teams(self) -> np.ndarray:
+        return starts(self.table.matches["teams"])
+
+    @cached_property
+    def first_seats(self) -> np.ndarray:
+        return starts(self.table.matches["seats"])
+
+    def part(self, start: int, stop: int) -> "Batch":
+        """A view."""
+        teams, seats = (slice(first.item(start), first.item(stop)) for first in (self.first_teams, self.first_seats))
+        table = Table(self.table.matches[start:stop], self.table.teams[teams], self.table.seats[seats])
+        kinds = self._kinds_in(table)
+        return Batch(self.ids[start:stop], self.names[seats], kinds, table, self.fingerprints[start:stop])
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        """A copy of these matches."""
+        teams, seats = _runs(self.first_teams, rows), _runs(self.first_seats, rows)
+        table = Table(self.table.matches.take(rows), self.table.teams.take(teams), self.table.seats.take(seats))
+        return Batch(self.ids.take(rows), self.names.take(seats), self.kinds, table, self.fingerprints[rows])
+
+    def spread(self, rows: np.ndarray, count: int) -> "Batch":
+        """Puts the matches at these of `count` rows, in order. The other rows have no teams."""
+        matches, spans, fingerprints = (
+            np.zeros(count, MATCH),
+            np.zeros((count, 2), np.int64),
+            np.zeros(count, np.uint32),
+        )
+        matches[rows], spans[rows], fingerprints[rows] = self.table.matches, self.ids.spans, self.fingerprints
+        table = self.table._replace(matches=matches)
+        return replace(self, ids=Texts(self.ids.data, spans), table=table, fingerprints=fingerprints)
+
+    def _kinds_in(self, table: Table) -> dict[int, str]:
+        return self.kinds and {code: self.kinds[code] for code in set(table.matches["kind"].tolist()) if code}
+
+
+def _join_rows(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """As np.concatenate, which would copy these field by field."""
+    return np.frombuffer(bytearray().join([part.tobytes() for part in parts]), parts[0].dtype)
+
+
+def _runs(first: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The indexes from first[row] up to first[row + 1], for each row in turn."""
+    counts = first[rows + 1] - first[rows]
+    return np.arange(counts.sum()) + (first[rows] - starts(counts)[:-1]).repeat(counts)
 
 
 def tabulate(flat: Flat, arrived: np.ndarray | None = None) -> Batch:
@@ -57,8 +111,10 @@ def tabulate(flat: Flat, arrived: np.ndarray | None = None) -> Batch:
         shares, left = _participation(flat)
 
     table = Table(matches, np.empty(team_count, TEAM), np.empty(len(flat.names), SEAT))
-    fingerprints = arrange(np.frombuffer(flat.name_bytes, np.uint8), sizes, ranks, scores, shares, left, *table)
-    return Batch(flat.ids, flat.names, {code: kind for kind, code in codes.items() if kind}, table, fingerprints)
+    ids, names = Texts.of_lines(flat.id_bytes, count), Texts.of_lines(flat.name_bytes, len(flat.names))
+    fingerprints = arrange(names.data, names.spans, sizes, ranks, scores, shares, left, *table)
+    kinds_by_code = {code: kind for kind, code in codes.items() if kind}
+    return Batch(ids, names.take(table.seats["player"]), kinds_by_code, table, fingerprints)
 
 
 def _times(flat: Flat, arrived: np.ndarray | None) -> np.ndarray:
@@ -85,23 +141,23 @@ def _participation(flat: Flat) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inline
-def _precedes(text: np.ndarray, lines: np.ndarray, a: int, b: int) -> bool:
-    """Whether name a sorts before name b. A line's end is below every character that an id may hold."""
-    length_a, length_b = lines[a + 1] - lines[a] - 1, lines[b + 1] - lines[b] - 1
+def _precedes(text: np.ndarray, spans: np.ndarray, a: int, b: int) -> bool:
+    """Whether name a sorts before name b."""
+    length_a, length_b = spans[a, 1] - spans[a, 0], spans[b, 1] - spans[b, 0]
     for i in range(min(length_a, length_b)):
-        if text[lines[a] + i] != text[lines[b] + i]:
-            return text[lines[a] + i] < text[lines[b] + i]
+        if text[spans[a, 0] + i] != text[spans[b, 0] + i]:
+            return text[spans[a, 0] + i] < text[spans[b, 0] + i]
     return length_a < length_b
 
 
 @inline
-def _sort(order: np.ndarray, start: int, end: int, name_of: np.ndarray, text: np.ndarray, lines: np.ndarray) -> None:
+def _sort(order: np.ndarray, start: int, end: int, name_of: np.ndarray, text: np.ndarray, spans: np.ndarray) -> None:
     """Binary insertion: nearly every run has a handful of items, and none more than 2,000."""
     for i in range(start + 1, end):
         item, low, high = order[i], start, i
         while low < high:
             middle = (low + high) // 2
-            if _precedes(text, lines, name_of[item], name_of[order[middle]]):
+            if _precedes(text, spans, name_of[item], name_of[order[middle]]):
                 high = middle
             else:
                 low = middle + 1
@@ -124,6 +180,7 @@ def _bits(value: float) -> int:
 @kernel
 def arrange(
     text: np.ndarray,
+    spans: np.ndarray,
     sizes: np.ndarray,
     ranks: np.ndarray,
     scores: np.ndarray,
@@ -133,19 +190,12 @@ def arrange(
     teams: np.ndarray,
     seats: np.ndarray,
 ) -> np.ndarray:
-    """Fills `teams` and `seats` in canonical order, and returns the fingerprints. `text` has a line a seat."""
-    lines, line = np.zeros(len(seats) + 1, np.int64), 1
-    for i in range(len(text)):
-        if text[i] == 10:
-            lines[line] = i + 1
-            line += 1
-    lines[len(seats)] = len(text) + 1
-
+    """Fills `teams` and `seats` in canonical order, and returns the fingerprints. Each `player` indexes `spans`."""
     itself, seat_order, team_order = np.arange(len(seats)), np.arange(len(seats)), np.arange(len(teams))
     first_seat, captain = np.zeros(len(teams) + 1, np.int64), np.empty(len(teams), np.int64)
     for team in range(len(teams)):
         first_seat[team + 1] = first_seat[team] + sizes[team]
-        _sort(seat_order, first_seat[team], first_seat[team + 1], itself, text, lines)
+        _sort(seat_order, first_seat[team], first_seat[team + 1], itself, text, spans)
         captain[team] = seat_order[first_seat[team]]
 
     fingerprints = np.empty(len(matches), np.uint32)
@@ -154,7 +204,7 @@ def arrange(
         match = matches[index]
         end, listed_home = start + match["teams"], match["home"]
         match["seats"] = first_seat[end] - first_seat[start]
-        _sort(team_order, start, end, captain, text, lines)
+        _sort(team_order, start, end, captain, text, spans)
         digest = _mix(_mix(_FNV_START, match["kind"]), _bits(match["weight"]))
         for place in range(start, end):
             listed, record = team_order[place], teams[place]
@@ -170,7 +220,7 @@ def arrange(
                 filled += 1
                 seat["player"], seat["fixed"] = name, np.nan
                 seat["share"], seat["left"] = (shares[name], left[name] != 0) if len(shares) else (1.0, False)
-                for byte in range(lines[name], lines[name + 1] - 1):
+                for byte in range(spans[name, 0], spans[name, 1]):
                     digest = (digest ^ np.uint64(text[byte])) * _FNV_PRIME
                 digest = _mix(_mix(digest, _bits(seat["share"])), seat["left"])
         fingerprints[index] = _mix(digest, match["home"] + 1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from upsilon.ladder.amendments import Amendment
 from upsilon.ladder.entry import NamedEntry
+from upsilon.texts import Texts
 
 
 @dataclass(slots=True)
@@ -13,7 +14,8 @@ class Journal:
     entries: list[NamedEntry] = field(default_factory=list)
     touched: list[np.ndarray] = field(default_factory=list)  # slots whose rows may have changed
     born: list[np.ndarray] = field(default_factory=list)  # slots whose names are new
-    ids: list[str] = field(default_factory=list)
+    rated: list[tuple[Texts, np.ndarray]] = field(default_factory=list)  # new matches' ids, with their RECEIPTs
+    ids: list[str] = field(default_factory=list)  # those that an action gives a receipt
     receipts: list[bytes] = field(default_factory=list)  # for each of `ids`
     # By checkpoint: its packed head, if it began here, and rows as they stood when it began.
     checkpoint_heads: dict[int, bytes] = field(default_factory=dict)

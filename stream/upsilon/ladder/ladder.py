@@ -40,11 +40,11 @@ class Ladder(Generic[Key]):
     governed = True  # whether policies act on the published track
     trimmed = 0  # a checkpoint before this position is of no use
 
-    def __init__(self, head: Head, journal: Journal | None = None) -> None:
+    def __init__(self, head: Head, journal: Journal | None = None, roster: type[Roster] = Roster) -> None:
         self.head, self.journal = head, journal
         self.complete = head.players == 0  # whether the roster holds every player
         self.follow_rules()
-        self.roster: Roster[Key] = Roster(len(self.newcomer))
+        self.roster: Roster[Key] = roster(len(self.newcomer))
 
     @classmethod
     def of_rules(cls, rules: Rules, journal: Journal | None = None) -> Self:
@@ -87,9 +87,9 @@ class Ladder(Generic[Key]):
                 self.journal.born.append(np.arange(known, len(roster)))
         return slots
 
-    def _numbers_for(self, keys: list[Key]) -> Sequence[int]:
+    def _numbers_for(self, keys: Sequence[Key]) -> Sequence[int] | np.ndarray:
         self.head.numbers += len(keys)
-        return range(self.head.numbers - len(keys), self.head.numbers)
+        return np.arange(self.head.numbers - len(keys), self.head.numbers)
 
     def touch(self, slots: np.ndarray) -> None:
         """To be called before rows change: the first change since a checkpoint saves a copy for it."""

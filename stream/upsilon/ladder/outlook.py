@@ -124,7 +124,7 @@ class Outlook:
         ranks = (1,) * len(lineups[0])
         matches = [Match("forecast", "", teams, ranks, home=home) for teams in lineups]  # type: ignore[arg-type]
         batch = tabulate(flatten(matches, self._ladder.policies.is_fixed))
-        batch.table.seats["player"] = self.indexes(batch.names)[batch.table.seats["player"]]
+        batch.table.seats["player"] = self.indexes(list(batch.names))
         pairs = self.expected(batch.table).reshape(len(lineups), -1)
         listed = batch.table.teams["listed"].reshape(len(lineups), -1)
         if len(ranks) > 2:

@@ -57,7 +57,7 @@ class Policies:
         """Centred points for each bot and NaN for the others, by the first pattern that fits."""
         if not self._fixed:
             return None
-        ratings = np.full(len(names), np.nan)
+        names, ratings = list(names), np.full(len(names), np.nan)
         for fits, rating in reversed(self._fixed):
             ratings[np.fromiter(map(bool, map(fits, names)), bool, len(names))] = rating
         return ratings

@@ -11,10 +11,10 @@ RECEIPT = np.dtype([("position", "<i8"), ("fingerprint", "<u4")])
 VOIDED_AHEAD = bytes(8)  # position 0: the void came before its match, so any result is a duplicate
 
 
-def receipts_for(positions: np.ndarray, fingerprints: np.ndarray) -> list[bytes]:
+def receipts_for(positions: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
     receipts = np.empty(len(positions), RECEIPT)
     receipts["position"], receipts["fingerprint"] = positions, fingerprints
-    return receipts.view(f"V{RECEIPT.itemsize}").tolist()
+    return receipts
 
 
 def position_in(receipt: bytes) -> int:

@@ -11,34 +11,32 @@ from upsilon.ladder.row import GONE
 from upsilon.ladder.steps import Step
 from upsilon.models.common.change import CHANGE
 from upsilon.models.common.table import DAY, Table, plain_seats, starts
+from upsilon.texts import Texts
 
 
-def seat(ladder: Ladder[str], batch: Batch) -> list[str]:
-    """Points the batch's seats at the ladder's slots, and marks the bots. Returns the names by seat."""
+def seat(ladder: Ladder[str], batch: Batch) -> None:
+    """Points the batch's seats at the ladder's slots, and marks the bots."""
     seats = batch.table.seats
-    order = seats["player"].astype(np.int64)
     if (fixed := ladder.policies.fixed_ratings(batch.names)) is not None:
-        seats["fixed"] = fixed[order]
-    seats["player"] = ladder.meet(batch.names)[order]
-    return np.fromiter(batch.names, object, len(batch.names))[order].tolist()
+        seats["fixed"] = fixed
+    seats["player"] = ladder.meet(batch.names)
 
 
 def record_matches(ladder: Ladder[str], journal: Journal, batch: Batch) -> None:
     ladder.checkpoint_if_due()
-    names = seat(ladder, batch)
+    seat(ladder, batch)
     first_match = first_seat = 0
     for table in ladder.days(batch.table):
         if (aged := ladder.age(table)) and len(aged[0]):
             record_changes(ladder, journal, *aged, Entry(0, "decay", "", at=ladder.head.swept * DAY))
         matches = slice(first_match, first_match := first_match + len(table.matches))
         seats = slice(first_seat, first_seat := first_seat + len(table.seats))
-        positions = _record_table(ladder, journal, table, batch.ids[matches], names[seats], batch.kinds)
-        journal.receipts += receipts_for(positions, batch.fingerprints[matches])
-    journal.ids += batch.ids
+        positions = _record_table(ladder, journal, table, batch.ids[matches], batch.names[seats], batch.kinds)
+        journal.rated.append((batch.ids[matches], receipts_for(positions, batch.fingerprints[matches])))
 
 
 def _record_table(
-    ladder: Ladder[str], journal: Journal, table: Table, ids: list[str], names: list[str], kinds: dict[int, str]
+    ladder: Ladder[str], journal: Journal, table: Table, ids: Texts, names: Texts, kinds: dict[int, str]
 ) -> np.ndarray:
     """Returns each match's position."""
     position, rules = ladder.head.position + 1, ladder.head.rules
@@ -57,7 +55,7 @@ def _record_table(
         entry = Entry(
             position + seats.start,
             "match",
-            "\n".join(ids[matches]),
+            ids[matches].lines(),
             table.seats[seats].tobytes(),
             rated[rules.model].changes[seats].tobytes(),
             table.matches[matches].tobytes(),
@@ -85,7 +83,7 @@ def record_changes(
     changes["previous"] = people["last"][slots]
     people["last"][slots] = head.position + 1 + np.arange(len(slots))
     seats, gone = plain_seats(people["number"][slots]), (people["flags"][slots] & GONE).tolist()
-    names = [None if left else ladder.roster.keys[slot] for slot, left in zip(slots.tolist(), gone, strict=True)]
+    names = [None if left else name for name, left in zip(ladder.roster.keys_at(slots), gone, strict=True)]
     for start in range(0, max(len(slots), 1), ENTRY_CHANGES):
         part = slice(start, start + ENTRY_CHANGES)
         entry = Entry(head.position + 1, heading.cause, heading.ids, seats[part].tobytes(), changes[part].tobytes())

@@ -56,7 +56,7 @@ class Replay(Ladder[int]):
         if wanted.any():
             self.roster.put(numbers[wanted].tolist(), rows[first[wanted]])
 
-    def _numbers_for(self, keys: list[int]) -> Sequence[int]:
+    def _numbers_for(self, keys: Sequence[int]) -> Sequence[int]:
         return keys
 
     def run(self, until: float = np.inf) -> None:

@@ -6,10 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from upsilon.analysis.history import History, LateIds, names_in, screened
-from upsilon.analysis.numbering import hashes_of
 from upsilon.errors import Refusal
 from upsilon.events import check_ids
 from upsilon.files.chunks import Checker, Chunk, Problem
@@ -17,6 +15,8 @@ from upsilon.files.matches import MatchTable, check_all
 from upsilon.files.tables.sheet import Sheet
 from upsilon.ladder.batch import arrange
 from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code, starts
+from upsilon.numbering import hashes_of
+from upsilon.texts import Texts
 
 _PART_MATCHES = 32_768
 _MOST_ROUNDS = 4
@@ -60,7 +60,10 @@ def history_of_sheet(
         ids = LateIds(lambda: [match_id for chunk in checked(whole) for match_id in chunk.flat.ids])
         hashes = np.arange(len(sheet))
     else:
-        ids, hashes = LateIds(given.to_list), hashes_of(given.str.join("\n").item())
+        ids, hashes = (
+            LateIds(given.to_list),
+            hashes_of(Texts.of_lines(given.str.join("\n").item().encode(), len(given))),
+        )
     kinds = {kind_code(kind): kind for kind in sheet.kinds.texts[1:]}
     history = screened(History(ids, names, kinds, table), fingerprints, hashes, sheet.lines.item, model)
     return replace(history, ladder=ladders.pop()), problems
@@ -69,8 +72,7 @@ def history_of_sheet(
 def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:
     table = Table(np.empty(len(sheet), MATCH), np.empty(len(sheet.sizes), TEAM), np.empty(len(sheet.players), SEAT))
     first_team, first_seat = starts(sheet.team_counts), starts(sheet.sizes)
-    # A line's end in a name is refused later, and must not shift the lines now.
-    names = pl.Series(sheet.names).str.replace_all("\n", " ")
+    names = Texts.of_values([name.encode(errors="replace") for name in sheet.names])
     kind_codes = np.array(list(map(kind_code, sheet.kinds.texts)))
 
     def fill(start: int) -> np.ndarray:
@@ -81,10 +83,12 @@ def _tabulate(sheet: Sheet) -> tuple[Table, np.ndarray]:
         matches["teams"], matches["home"], matches["at"] = sheet.team_counts[rows], sheet.homes[rows], sheet.at[rows]
         matches["kind"] = kind_codes[sheet.kinds.codes[rows]]
         matches["weight"] = np.nan_to_num(sheet.weights[rows], nan=1)
-        text = np.frombuffer(names.clone().gather(players).str.join("\n").item().encode(), np.uint8)
+        seated = names.take(players)
         by_team = sheet.sizes[teams].astype(np.int64), sheet.ranks[teams].astype(float), sheet.scores[teams].copy()
         by_seat = sheet.shares[seats].copy(), sheet.left[seats].astype(float)
-        fingerprints = arrange(text, *by_team, *by_seat, matches, table.teams[teams], table.seats[seats])
+        fingerprints = arrange(
+            seated.data, seated.spans, *by_team, *by_seat, matches, table.teams[teams], table.seats[seats]
+        )
         table.seats["player"][seats] = players[table.seats["player"][seats]]
         return fingerprints
 

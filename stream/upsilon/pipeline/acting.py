@@ -13,7 +13,6 @@ from upsilon.ladder.operating import operate
 from upsilon.ladder.operation import Operation
 from upsilon.models.common.change import CHANGE
 from upsilon.pipeline.parcels import Parcel
-from upsilon.pipeline.records import time_of
 from upsilon.pipeline.warming import warm
 from upsilon.pipeline.writer import Work, Writer
 from upsilon.store.audit import scan_players
@@ -32,7 +31,7 @@ _DRY_RUN_SECONDS = 600  # nobody is waiting for an older one, as when the topic 
 
 async def act(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: Deed | None = None) -> Work:
     """A signed event has one chance, whatever comes of it: anyone who reads the topic could send it again."""
-    signature = parcel.events[0].signature
+    signature = parcel.event(0).signature
     if signature and await is_spent(writer.reader, signature):
         # Being spoiled undoes the ladder that the event would otherwise have created.
         return Work(parcel, duplicates=[0], spoiled=not (writer.ladder and writer.ladder.head.players))
@@ -43,7 +42,7 @@ async def act(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: Deed | N
 
 
 async def _act_once(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: Deed | None) -> Work:
-    (action,), at = parcel.events, time_of(parcel.records[0])
+    action, at = parcel.event(0), parcel.time(0)
     work, outcome = Work(parcel, spoiled=action.dry_run), StoredOutcome.of(action, at, (parcel.partition, parcel.first))
     earlier = (await read_outcomes(writer.reader, [outcome.id])).get(outcome.id)
     if earlier and not earlier.dry_run:
@@ -64,7 +63,7 @@ async def _act_once(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: De
 
 
 async def _operate(writer: Writer, work: Work, outcome: StoredOutcome, withdraw: Withdraw) -> None:
-    (action,), ladder, journal = work.parcel.events, writer.ladder, work.journal
+    action, ladder, journal = work.parcel.event(0), writer.ladder, work.journal
     assert ladder
     ladder.journal = journal
     archive = ThreadArchive(writer.reader, writer.stored, writer.worker)

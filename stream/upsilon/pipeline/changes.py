@@ -1,41 +1,64 @@
 """The records of the rating-changes topic."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
-from typing import Any
+from functools import cache
 
 import numpy as np
 import orjson
 
-from upsilon.ladder.entry import NamedEntry
+from upsilon.ladder.entry import ENTRY_CHANGES, NamedEntry
 from upsilon.models.common.table import MATCH, MICRO
 from upsilon.pipeline.kafka import MAX_BATCH_BYTES
+from upsilon.texts import Texts, weave
+
+_NULL = Texts.of(["null"])
 
 
 def change_records(ladder: str, start: float, named: NamedEntry) -> Iterator[bytes]:
-    entry, cause = named.entry, named.entry.cause
+    entry, names = named
     rows = entry.change_rows()
-    before, after = ((start + micro / MICRO).tolist() for micro in (rows["before"], rows["before"] + rows["change"]))
-    matches: Any = [None] * len(rows)
-    if ids := entry.match_ids():
-        matches = np.fromiter(ids, object, len(ids)).repeat(np.frombuffer(entry.matches, MATCH)["seats"]).tolist()
-    changes = [
-        {"player": player, "match": match, "cause": cause, "before": old, "after": new, "position": position}
-        for player, match, old, new, position in zip(named.names, matches, before, after, count(entry.position))
-        if player is not None
-    ]
-    return _records(ladder, changes)
+    before, after = (start + micro / MICRO for micro in (rows["before"], rows["before"] + rows["change"]))
+    columns = list(map(Texts.of_numbers, (before, after, np.arange(entry.position, entry.position + len(rows)))))
+    if entry.matches:
+        seats = np.frombuffer(entry.matches, MATCH)["seats"]
+        columns.insert(0, _escaped(entry.ids, len(seats)).take(np.arange(len(seats)).repeat(seats)))
+    if isinstance(names, Texts):
+        lines = names.lines()
+    else:
+        present = np.flatnonzero([name is not None for name in names])
+        lines, columns = "\n".join(filter(None, names)), [column.take(present) for column in columns]
+    glue = _glue(entry.cause, bool(entry.matches))
+    return _records(ladder, glue, [_escaped(lines, len(columns[0])), *columns])
 
 
 def withdrawal_records(ladder: str, names: Sequence[str], cause: str, position: int) -> Iterator[bytes]:
-    gone = {"match": None, "cause": cause, "before": None, "after": None, "position": position}
-    return _records(ladder, [{"player": name} | gone for name in names])
+    for start in range(0, len(names), ENTRY_CHANGES):
+        part = names[start : start + ENTRY_CHANGES]
+        same = np.zeros(len(part), np.int64)
+        nothing, positions = _NULL.take(same), Texts.of_numbers(same + position)
+        columns = [_escaped("\n".join(part), len(part)), nothing, nothing, positions]
+        yield from _records(ladder, _glue(cause, False), columns)
 
 
-def _records(ladder: str, changes: list[dict[str, Any]]) -> Iterator[bytes]:
-    record = orjson.dumps({"ladder": ladder, "changes": changes})
-    if len(record) > MAX_BATCH_BYTES // 2:
-        yield from _records(ladder, changes[: len(changes) // 2])
-        yield from _records(ladder, changes[len(changes) // 2 :])
-    elif changes:
-        yield record
+@cache
+def _glue(cause: str, with_match: bool) -> Texts:
+    """What stands round a change's values."""
+    match = '"\n"' if with_match else "null"
+    lines = f'{{"player":"\n","match":{match},"cause":"{cause}","before":\n,"after":\n,"position":\n}},'
+    return Texts.of(lines.split("\n"))
+
+
+def _escaped(lines: str, count: int) -> Texts:
+    """Ids as they stand between JSON's quotes. They hold no control character, so most are as they were."""
+    if '"' in lines or "\\" in lines:
+        return Texts.of_values([orjson.dumps(line)[1:-1] for line in lines.split("\n")])
+    return Texts.of_lines(lines.encode(), count)
+
+
+def _records(ladder: str, glue: Texts, columns: list[Texts]) -> Iterator[bytes]:
+    changes, half = weave(glue, columns)[:-1], len(columns[0]) // 2
+    if len(changes) > MAX_BATCH_BYTES // 2:
+        yield from _records(ladder, glue, [column[:half] for column in columns])
+        yield from _records(ladder, glue, [column[half:] for column in columns])
+    elif len(changes):
+        yield b"".join([b'{"ladder":', orjson.dumps(ladder), b',"changes":[', changes.data, b"]}"])

@@ -2,21 +2,22 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
-from collections import deque
 from contextlib import AsyncExitStack
 from functools import partial
 
 from upsilon.actions import Rebuild, Template
 from upsilon.errors import Halt, Refusal
 from upsilon.pipeline.acting import act
+from upsilon.pipeline.backlog import Backlog
 from upsilon.pipeline.context import Context
 from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.partition import Partition
 from upsilon.pipeline.rebuilding import rebuild
-from upsilon.pipeline.records import time_of
 from upsilon.pipeline.relay import Fresh, Relay
+from upsilon.pipeline.staging import MAX_LETTERS, Staged
 from upsilon.pipeline.templates import Templates
 from upsilon.pipeline.writer import Work, Writer
 from upsilon.store.connection import Conflict, Damaged
@@ -29,8 +30,7 @@ from upsilon.store.trimming import trim
 log = logging.getLogger(__name__)
 
 # A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
-_SLOW_LANE_BYTES = 4 << 20
-_REFUSALS_AT_ONCE = 500
+_SLOW_LANE_BYTES = 16 << 20
 _STEPS_A_TURN = 25
 
 
@@ -40,8 +40,7 @@ class Lane:
         reader = Reader(context.store, context.store.keyspace.lane(name))
         self.writer = Writer(reader, name, context.settings.matches_topic, context.worker)
         self.relay = Relay(name, reader, context.producer, context.settings, context.metrics)
-        self.queue: deque[tuple[Partition, Parcel]] = deque()
-        self.size = 0
+        self.backlog = Backlog()
         self.dropped: dict[Partition, int] = {}  # the first offset that did not fit
         self.broken = self._acting = self._contended = self._evicted = False
         self._task: asyncio.Task[None] | None = None
@@ -51,21 +50,18 @@ class Lane:
         return self.broken or self._acting or self.writer.heavy
 
     def offer(self, partition: Partition, parcel: Parcel) -> None:
-        if partition in self.dropped or (self.slow and self.size > _SLOW_LANE_BYTES):
+        if partition in self.dropped or (self.slow and self.backlog.size > _SLOW_LANE_BYTES):
             self.dropped.setdefault(partition, parcel.first)
             return
-        self.size += parcel.size
-        last_from, last = self.queue[-1] if self.queue else (None, parcel)
-        if last_from is partition and not last.is_action and not parcel.is_action:
-            last.extend(parcel)
-        else:
-            self.queue.append((partition, parcel))
+        # A view would keep all that was sorted with it alive for as long as the lane waits.
+        self.backlog.add(partition, Parcel.join([parcel]) if self.slow else parcel)
         if not self._task:
             self._task = self._context.spawn(self._run())
             self._context.busy.add(self.name)
 
     def first_undone(self, partition: Partition) -> int | None:
-        return next((parcel.first for source, parcel in self.queue if source is partition), self.dropped.get(partition))
+        first = self.backlog.first_of(partition)
+        return self.dropped.get(partition) if first is None else first
 
     def evict(self) -> None:
         """Drops the copy of the ladder, between steps."""
@@ -75,9 +71,9 @@ class Lane:
 
     async def _run(self) -> None:
         pause = 0.5
-        while self.queue:
+        while self.backlog:
             try:
-                await self._step(*self.queue[0])
+                await self._step(*self.backlog.head)
                 self.broken, pause = False, 0.5
             except (Conflict, Held) as clash:
                 if isinstance(clash, Conflict):
@@ -98,7 +94,7 @@ class Lane:
             partition.closed = True
         self.dropped.clear()
         self._context.busy.discard(self.name)
-        self._task, self.size, self.broken = None, 0, False
+        self._task, self.broken = None, False
         self._context.room.set()
 
     async def _step(self, partition: Partition, parcel: Parcel) -> None:
@@ -112,19 +108,13 @@ class Lane:
             if self._contended and not partition.closed:
                 await stack.enter_async_context(holding(self.writer.reader, self.writer.worker))
             if partition.closed:
-                self._dequeue(len(parcel.records))
+                self._dequeue(math.inf)
             else:
                 await self._apply(partition, parcel)
             self._contended = False
 
-    def _dequeue(self, count: int) -> None:
-        parcel = self.queue[0][1]
-        self.size -= parcel.size
-        if count < len(parcel.records):
-            parcel.drop(count)
-            self.size += parcel.size
-        else:
-            self.queue.popleft()
+    def _dequeue(self, before: float) -> None:
+        self.backlog.drop(before)
         self._context.room.set()
 
     async def _apply(self, partition: Partition, parcel: Parcel) -> None:
@@ -143,28 +133,27 @@ class Lane:
         if reached > parcel.first:
             partition.reached(self.name, reached)
             self.relay.wake()
-            self._dequeue(parcel.index_of(reached))
+            self._dequeue(reached)
             return
 
         existed = writer.ladder is not None
-        work = await self._prepare(partition.templates, parcel)
+        work = await self._prepare(partition.templates, self.backlog.step() or parcel)
         writer.seal(work)
         if work.rated:
-            work = await self._run_ahead(partition, parcel, work)
+            work = await self._run_ahead(partition, work)
         await writer.send(work)
         self._finish(partition, work)
         if existed != (writer.stored.head is not None) and writer.stored.position:
             await mark_deleted(self._context.store, self.name, existed)
         await self._retain()
 
-    async def _run_ahead(self, partition: Partition, parcel: Parcel, work: Work) -> Work:
+    async def _run_ahead(self, partition: Partition, work: Work) -> Work:
         """Rates each next step while Redis applies the one before. Returns the last, which is yet to be sent."""
         writer, staged = self.writer, None
         for _ in range(_STEPS_A_TURN):
             # Where several lanes are at work, they keep Redis busy between them.
-            if len(parcel.records) == len(work.parcel.records) or self.slow or self._context.turns.locked():
+            if self.slow or self._context.turns.locked() or not (staged := staged or self._stage_after(work)):
                 break
-            staged = staged or writer.stage(parcel, len(work.parcel.records))
             try:
                 known = await writer.look_up(staged, work)
             except Held:
@@ -174,8 +163,7 @@ class Lane:
             try:
                 await work.writes.sent.wait()
                 writer.seal(following := await writer.record(staged, known))
-                taken = len(work.parcel.records) + len(following.parcel.records)
-                staged = writer.stage(parcel, taken) if taken < len(parcel.records) else None
+                staged = self._stage_after(following)
                 await sending
             finally:
                 sending.cancel()
@@ -183,13 +171,17 @@ class Lane:
             work = following
         return work
 
+    def _stage_after(self, work: Work) -> Staged | None:
+        step = self.backlog.step(work.parcel.end)
+        return self.writer.stage(step) if step else None
+
     def _finish(self, partition: Partition, work: Work) -> None:
         partition.reached(self.name, work.parcel.end)
         self._announce(work)
-        self._dequeue(len(work.parcel.records))
+        self._dequeue(work.parcel.end)
 
     async def _prepare(self, templates: Templates, parcel: Parcel) -> Work:
-        writer, event = self.writer, parcel.events[0]
+        writer, event = self.writer, parcel.event(0)
         if isinstance(event, Template):
             kept = Templates(writer.stored.templates)
             kept.by_offset[parcel.first] = event
@@ -197,11 +189,9 @@ class Lane:
         created = not writer.ladder
         if created:
             refused: dict[int, Refusal] = {}
-            for index, (record, event) in enumerate(
-                zip(parcel.records[:_REFUSALS_AT_ONCE], parcel.events, strict=False)
-            ):
+            for index, offset in enumerate(parcel.offsets[:MAX_LETTERS].tolist()):
                 try:
-                    rules = templates.birth(self.name, record.offset, event)
+                    rules = templates.birth(self.name, offset, parcel.event(index))
                     if not refused:
                         await writer.create(rules)
                     break
@@ -226,7 +216,7 @@ class Lane:
             self.relay.wake()
         if work.rated:
             metrics.matches_rated.inc(work.rated)
-            if sent := time_of(work.parcel.records[0]):
+            if sent := work.parcel.time(0):
                 metrics.commit_delay.observe(max(time.time() - sent, 0))
         if work.duplicates:
             metrics.duplicates.inc(len(work.duplicates))

@@ -1,119 +1,89 @@
-"""Decoding a partition's records, and sorting them by ladder."""
+"""A run of one partition's events, in columns."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import lru_cache
-from operator import attrgetter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import isnan
 from typing import Any
 
-from upsilon.actions import Operation, Template, check_action
-from upsilon.decoding import decode_event, decode_plain_matches, ladder_named_in
-from upsilon.errors import Refusal
-from upsilon.events import MAX_ID_BYTES, MAX_LADDERS, Match, check_ladder_name
-from upsilon.pipeline.records import Record
-from upsilon.settings import Settings
-from upsilon.signing import keyring
-from upsilon.store.keys import strays_name
+import numpy as np
 
-_offset = attrgetter("offset")
+from upsilon.actions import Operation
+from upsilon.ladder.batch import Batch
+from upsilon.texts import Texts
+
+_BYTES_AN_EVENT = 200  # of its columns, if it is a duel
 
 
 @dataclass(slots=True)
 class Parcel:
-    """Events of one ladder from one partition, in order: one action, or else matches and refusals."""
+    """A lane's parcel has one ladder's events in order: one action, or else matches and refusals."""
 
     partition: int
-    records: list[Record]
-    events: list[Any]
-    size: int  # bytes, roughly
-    only_matches: bool = False
+    offsets: np.ndarray
+    times: np.ndarray  # of the records, in epoch seconds; NaN where there is none
+    values: Texts  # as they came, for dead letters
+    batch: Batch  # a row an event, which means nothing for the `others`
+    others: dict[int, Any]  # by offset: what is not a match, but an action or a Refusal
+    repeated: frozenset[str] = frozenset()  # players who may be twice in a match, as only a ladder's bots can
+
+    @classmethod
+    def join(cls, parts: Sequence["Parcel"]) -> "Parcel":
+        """A copy."""
+        return cls(
+            parts[0].partition,
+            np.concatenate([part.offsets for part in parts]),
+            np.concatenate([part.times for part in parts]),
+            Texts.join([part.values for part in parts]),
+            Batch.join([part.batch for part in parts]),
+            {offset: event for part in parts for offset, event in part.others.items()},
+            frozenset().union(*[part.repeated for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets)
 
     @property
     def first(self) -> int:
-        return self.records[0].offset
+        return self.offsets.item(0)
 
     @property
     def end(self) -> int:
-        return self.records[-1].offset + 1
+        return self.offsets.item(-1) + 1
+
+    @property
+    def size(self) -> int:
+        """The bytes that it holds, roughly."""
+        return 2 * self.values.size + _BYTES_AN_EVENT * len(self.offsets)
 
     @property
     def is_action(self) -> bool:
-        return isinstance(self.events[0], Operation)
+        return bool(self.others) and isinstance(self.event(0), Operation)
 
-    def part(self, start: int, stop: int | None = None) -> "Parcel":
-        records = self.records[start:stop]
-        size = self.size * len(records) // len(self.records)
-        return Parcel(self.partition, records, self.events[start:stop], size, self.only_matches)
+    def event(self, index: int) -> Any:
+        """None for a match."""
+        return self.others.get(self.offsets.item(index))
 
-    def drop(self, count: int) -> None:
-        self.size -= self.size * count // len(self.records)
-        del self.records[:count], self.events[:count]
+    def time(self, index: int) -> float | None:
+        return None if isnan(at := self.times.item(index)) else at
 
     def index_of(self, offset: int) -> int:
-        return bisect_left(self.records, offset, key=_offset)
+        return int(self.offsets.searchsorted(offset))
 
-    def extend(self, other: "Parcel") -> None:
-        self.records += other.records
-        self.events += other.events
-        self.size += other.size
-        self.only_matches &= other.only_matches
+    def as_event(self, event: Any) -> "Parcel":
+        """A parcel of one, with another action or a Refusal in its place."""
+        return replace(self, others={self.first: event})
 
+    def part(self, start: int, stop: int | None = None) -> "Parcel":
+        """A view."""
+        start, stop, _ = (rows := slice(start, stop)).indices(len(self.offsets))
+        if stop - start == len(self.offsets):
+            return self
+        offsets, others = self.offsets[rows], self.others
+        if others:
+            others = {offset: others[offset] for offset in offsets.tolist() if offset in others}
+        batch = self.batch.part(start, stop)
+        return Parcel(self.partition, offsets, self.times[rows], self.values[rows], batch, others, self.repeated)
 
-@lru_cache(maxsize=2 * MAX_LADDERS)
-def _is_ladder_name(name: str) -> bool:
-    try:
-        check_ladder_name(name)
-    except Refusal:
-        return False
-    return True
-
-
-def sort_records(settings: Settings, partition: int, records: list[Record]) -> dict[str, list[Parcel]]:
-    """Where an event goes depends on nothing but the event, so that reading it again sends it the same way."""
-    values: list[Any] = [record.value for record in records]
-    if not (matches := decode_plain_matches(values)):
-        return _sort_one_by_one(settings, partition, records)
-    ladders, size = [match.ladder for match in matches], sum(map(len, values))
-    if ladders.count(ladders[0]) == len(ladders):
-        parcels = {ladders[0]: [Parcel(partition, records, matches, size, True)]}
-    else:
-        indexes: defaultdict[str, list[int]] = defaultdict(list)
-        for index, ladder in enumerate(ladders):
-            indexes[ladder].append(index)
-        each = size // len(records)
-        parcels = {
-            ladder: [Parcel(partition, [records[i] for i in own], [matches[i] for i in own], each * len(own), True)]
-            for ladder, own in indexes.items()
-        }
-    return parcels if all(map(_is_ladder_name, parcels)) else _sort_one_by_one(settings, partition, records)
-
-
-def _sort_one_by_one(settings: Settings, partition: int, records: list[Record]) -> dict[str, list[Parcel]]:
-    parcels: defaultdict[str, list[Parcel]] = defaultdict(list)
-    for record in records:
-        ladder, event = _read(settings, partition, record)
-        own = parcels[ladder or strays_name(partition)]
-        parcel = Parcel(partition, [record], [event], len(record.value or b""), isinstance(event, Match))
-        if own and not own[-1].is_action and not parcel.is_action:
-            own[-1].extend(parcel)
-        else:
-            own.append(parcel)
-    return parcels
-
-
-def _read(settings: Settings, partition: int, record: Record) -> tuple[str | None, Any]:
-    try:
-        event = decode_event(record.value, record.headers)
-        check_ladder_name(event.ladder)
-        if not isinstance(event, Match):
-            keyring(settings).verify(record.value or b"", partition, record.offset)
-            check_action(event)
-    except Refusal as refusal:
-        return meant_for(record.value), refusal.with_traceback(None)
-    return None if isinstance(event, Template) else event.ladder, event
-
-
-def meant_for(value: bytes | None) -> str | None:
-    ladder = ladder_named_in(value)
-    return ladder if ladder and len(ladder) <= MAX_ID_BYTES and _is_ladder_name(ladder) else None
+    def reordered(self, order: np.ndarray) -> "Parcel":
+        columns = self.offsets[order], self.times[order], self.values.take(order), self.batch.take(order)
+        return Parcel(self.partition, *columns, self.others, self.repeated)

@@ -13,7 +13,9 @@ from upsilon.ladder.head import FORMAT
 from upsilon.ladder.journal import Journal
 from upsilon.ladder.recording import record_changes
 from upsilon.pipeline.acting import Withdraw, act
-from upsilon.pipeline.parcels import Parcel, sort_records
+from upsilon.pipeline.parcels import Parcel
+from upsilon.pipeline.sorting import sort_records
+from upsilon.pipeline.staging import first_step
 from upsilon.pipeline.topic import Topic
 from upsilon.pipeline.writer import Work, Writer
 from upsilon.settings import Settings
@@ -23,6 +25,7 @@ from upsilon.store.outcomes import StoredOutcome, all_outcomes, keep_spent
 from upsilon.store.reader import Reader
 from upsilon.store.registry import read_place
 from upsilon.store.writes import Writes
+from upsilon.texts import Texts
 
 # Dead letters and the record of skipped events are about the stream, not the ratings, and stay as they are.
 _REBUILT = (
@@ -48,10 +51,8 @@ async def rebuild(settings: Settings, live: Writer, work: Work, outcome: StoredO
             if not parcel.is_action or (parcel.partition, parcel.first) in applied:
                 await _apply(beside, live, parcel)
         # Beside the live data, and on a replay into an empty Redis, all that is left of a rebuild is its model.
-        action = msgspec.structs.replace(work.parcel.events[0], dry_run=False)
-        for refusal in (
-            await _apply(beside, live, Parcel(work.parcel.partition, work.parcel.records, [action], 0))
-        ).values():
+        action = msgspec.structs.replace(work.parcel.event(0), dry_run=False)
+        for refusal in (await _apply(beside, live, work.parcel.as_event(action))).values():
             raise refusal
         names, before = await _compare(live, beside, outcome)
     except Refusal:
@@ -89,16 +90,16 @@ async def _history(settings: Settings, live: Writer) -> AsyncIterator[Parcel]:
 
 async def _apply(beside: Writer, live: Writer, parcel: Parcel) -> dict[int, Refusal]:
     refused: dict[int, Refusal] = {}
-    while parcel.records and not (parcel.is_action and parcel.events[0].dry_run):
+    while len(parcel) and not (parcel.is_action and parcel.event(0).dry_run):
         if not beside.loaded:
             await beside.load()
         if not beside.ladder:
             assert live.stored.head
             await beside.create(live.stored.head.first_rules)
-        work = await act(beside, parcel, _tell_nobody) if parcel.is_action else await beside.rate(parcel)
+        work = await act(beside, parcel, _tell_nobody) if parcel.is_action else await beside.rate(first_step([parcel]))
         refused, work.refused, work.duplicates = work.refused, {}, []
         await beside.commit(work)
-        parcel = parcel.part(len(work.parcel.records))
+        parcel = parcel.part(len(work.parcel))
     return refused
 
 
@@ -112,7 +113,7 @@ async def _compare(live: Writer, beside: Writer, outcome: StoredOutcome) -> tupl
     numbers = np.full(len(rebuilt.roster), -1) if outcome.dry_run else rebuilt.roster.people["number"][: len(before)]
     async for page in scan_players(live.reader):
         names = [name.decode(errors="replace") for name in page.names]
-        slots = np.array([rebuilt.roster.slot.get(name, -1) for name in names], np.int64)
+        slots = rebuilt.roster.find(Texts.of_values(page.names))
         before[slots[slots >= 0]] = page.rows["rating"][slots >= 0]
         if outcome.dry_run:
             numbers[slots[slots >= 0]] = page.rows["number"][slots >= 0]

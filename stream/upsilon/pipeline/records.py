@@ -6,6 +6,7 @@ aiokafka would unpack every record in Python, in the consumer's thread, at more 
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+import numpy as np
 from aiokafka.consumer import fetcher
 
 
@@ -59,6 +60,12 @@ class _WholeBatches(fetcher.PartitionRecords):
 fetcher.PartitionRecords = _WholeBatches
 
 
-def time_of(record: Record) -> float | None:
-    """In epoch seconds. A producer may send any timestamp, or none."""
-    return record.timestamp / 1000 if record.timestamp is not None and 0 <= record.timestamp <= 2.5e14 else None
+def offsets_of(records: list[Record]) -> np.ndarray:
+    first, last = records[0].offset, records[-1].offset
+    return np.arange(first, last + 1) if last - first < len(records) else np.array([it.offset for it in records])
+
+
+def times_of(records: list[Record]) -> np.ndarray:
+    """In epoch seconds. A producer may send any timestamp, or none, which gives NaN."""
+    stamps = np.array([record.timestamp for record in records], float)
+    return np.where((stamps >= 0) & (stamps <= 2.5e14), stamps / 1000, np.nan)

@@ -2,27 +2,28 @@
 
 import asyncio
 
-from upsilon.actions import Template
 from upsilon.errors import Refusal
 from upsilon.events import MAX_LADDERS
 from upsilon.ladder.policies import sound
 from upsilon.pipeline.context import Context
 from upsilon.pipeline.lane import Lane
-from upsilon.pipeline.parcels import Parcel, sort_records
+from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.partition import Partition
 from upsilon.pipeline.records import Record
+from upsilon.pipeline.sorting import Sorter
 from upsilon.pipeline.topic import mark_of
 from upsilon.rules import Rules
 from upsilon.store.keys import strays_name
 from upsilon.store.registry import Origin, register
 
-_RECORDS_AT_ONCE = 2500
-# Decoded events take about eight times their JSON. One ladder needs only its next steps ready; many ladders need
-# enough each to be worth a commit.
-_QUEUED_BYTES = 24 << 20
-_QUEUED_BYTES_A_LANE = 2 << 20
+_RECORDS_AT_ONCE = 1000
+# One ladder needs only its next steps ready. Many ladders need enough each to be worth a parcel, and a commit.
+_EVENTS_A_LANE = 200
+_SORTED_BYTES = 24 << 20
+_QUEUED_BYTES = 160 << 20
+_QUEUED_BYTES_A_LANE = 8 << 20
 CACHED_BYTES = 500 << 20
-_BYTES_A_NAME = 150
+_BYTES_A_NAME = 64
 
 
 class Router:
@@ -44,49 +45,59 @@ class Router:
         """Empties the partition's waiting batches."""
         while partition.waiting and not partition.closed:
             await self._wait_for_room()
+            sorter = Sorter(self._context.settings, partition.number)
+            if last := await self._decode(partition, sorter):
+                await self._hand_over(partition, sorter.parcels(), last.offset + 1)
+                partition.progress.mark = mark_of(last)
+        if not partition.waiting:
+            partition.routed = max(partition.routed, partition.position)
+
+    async def _decode(self, partition: Partition, sorter: Sorter) -> Record | None:
+        """Returns the last record."""
+        last = None
+        while partition.waiting and sorter.events <= _EVENTS_A_LANE * len(sorter.lanes) and sorter.size < _SORTED_BYTES:
             records: list[Record] = []
             while partition.waiting and len(records) < _RECORDS_AT_ONCE:
                 batch = partition.waiting.popleft()
                 partition.waiting_records -= batch.next_offset - batch.base_offset
                 records += batch.records(partition.routed)
-            for start in range(0, len(records), 2 * _RECORDS_AT_ONCE):
-                await self._hand_over(partition, records[start : start + 2 * _RECORDS_AT_ONCE])
-            if records:
-                partition.progress.mark = mark_of(records[-1])
-        if not partition.waiting:
-            partition.routed = max(partition.routed, partition.position)
+            for start in range(0, len(records), _RECORDS_AT_ONCE):
+                if last:
+                    await asyncio.sleep(0)  # lets a lane keep Redis at work
+                sorter.add(piece := records[start : start + _RECORDS_AT_ONCE])
+                last = piece[-1]
+        return last
 
     async def _wait_for_room(self) -> None:
         context = self._context
         if len(context.busy) <= 2:
             await asyncio.sleep(0)  # lets a lane get Redis working while we decode
         while True:
-            sizes = [lane.size for name in context.busy if not (lane := self.lanes[name]).slow]
+            sizes = [lane.backlog.size for name in context.busy if not (lane := self.lanes[name]).slow]
             if sum(sizes) <= min(_QUEUED_BYTES, _QUEUED_BYTES_A_LANE * len(sizes)):
                 return
             context.room.clear()
             await context.room.wait()
 
-    async def _hand_over(self, partition: Partition, records: list[Record]) -> None:
-        parcels = sort_records(self._context.settings, partition.number, records)
-        strays = parcels.pop(strays_name(partition.number), [])
-        for parcel in strays:
-            if isinstance(parcel.events[0], Template):
-                await asyncio.to_thread(_take_template, partition, parcel)
+    async def _hand_over(self, partition: Partition, parcels: dict[str, list[Parcel]], end: int) -> None:
+        strays = [
+            await asyncio.to_thread(_take_template, partition, parcel) if parcel.is_action else parcel
+            for parcel in parcels.pop(strays_name(partition.number), [])
+        ]
         if unknown := {name: own for name, own in parcels.items() if name not in partition.origins}:
             wanted = {name: _origin(partition, name, own) for name, own in unknown.items()}
             partition.origins |= await register(self._context.store, wanted)
         for name, own in parcels.items():
             origin = partition.origins.get(name)
-            born = records[-1].offset + 1 if not origin else origin[1] if origin[0] == partition.number else 0
+            born = end if not origin else origin[1] if origin[0] == partition.number else 0
             for parcel in own:
                 if early := parcel.index_of(born) if parcel.first < born else 0:
                     strays += _refuse(partition, name, parcel.part(0, early))
-                if early < len(parcel.records):
-                    self.lane(name).offer(partition, parcel.part(early) if early else parcel)
-        for parcel in _in_order(strays):
+                if early < len(parcel):
+                    self.lane(name).offer(partition, parcel.part(early))
+        for parcel in sorted(_singles(strays), key=lambda parcel: parcel.first):
             self.lane(strays_name(partition.number)).offer(partition, parcel)
-        partition.routed = records[-1].offset + 1
+        partition.routed = end
 
     def bound_cache(self) -> int:
         """Drops the largest ladders' copies until the rest fit, and returns the bytes left."""
@@ -103,15 +114,16 @@ class Router:
         return total
 
 
-def _take_template(partition: Partition, parcel: Parcel) -> None:
-    (template,) = parcel.events
+def _take_template(partition: Partition, parcel: Parcel) -> Parcel:
+    template = parcel.event(0)
     try:
         sound(Rules().changed(template.settings))
         if template.dry_run:
             raise Refusal("a template has no dry run: it moves nobody")
         partition.templates.by_offset[parcel.first] = template
     except Refusal as refusal:
-        parcel.events = [refusal]
+        return parcel.as_event(refusal)
+    return parcel
 
 
 def _refusal(partition: Partition, name: str, offset: int, event: object) -> Refusal | None:
@@ -124,25 +136,16 @@ def _refusal(partition: Partition, name: str, offset: int, event: object) -> Ref
 
 def _origin(partition: Partition, name: str, parcels: list[Parcel]) -> Origin | None:
     for parcel in parcels:
-        for record, event in zip(parcel.records, parcel.events, strict=True):
-            if not _refusal(partition, name, record.offset, event):
-                return partition.number, record.offset
+        for index, offset in enumerate(parcel.offsets.tolist()):
+            if not _refusal(partition, name, offset, parcel.event(index)):
+                return partition.number, offset
     return None
 
 
 def _refuse(partition: Partition, name: str, parcel: Parcel) -> list[Parcel]:
     full = Refusal(f"ladder {name!r} would pass the limit of {MAX_LADDERS:,} ladders", "too_many_ladders")
-    return [
-        Parcel(
-            parcel.partition,
-            [record],
-            [_refusal(partition, name, record.offset, event) or full],
-            len(record.value or b""),
-        )
-        for record, event in zip(parcel.records, parcel.events, strict=True)
-    ]
+    return [it.as_event(_refusal(partition, name, it.first, it.event(0)) or full) for it in _singles([parcel])]
 
 
-def _in_order(parcels: list[Parcel]) -> list[Parcel]:
-    singles = [parcel.part(index, index + 1) for parcel in parcels for index in range(len(parcel.records))]
-    return sorted(singles, key=lambda parcel: parcel.first)
+def _singles(parcels: list[Parcel]) -> list[Parcel]:
+    return [parcel.part(index, index + 1) for parcel in parcels for index in range(len(parcel))]

@@ -1,62 +1,65 @@
-"""Cutting one commit's worth from a parcel of matches, and checking it. This needs nothing from Redis."""
+"""Cutting one commit's worth from parcels of matches, and checking it. This needs nothing from Redis."""
 
-from collections.abc import Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from upsilon.errors import Refusal
-from upsilon.events import sift
-from upsilon.ladder.batch import Batch, tabulate
+from upsilon.events import check_repeats
+from upsilon.ladder.batch import Batch
 from upsilon.ladder.policies import Policies
+from upsilon.models.common.table import starts
+from upsilon.numbering import hashes_of
 from upsilon.pipeline.parcels import Parcel
-from upsilon.pipeline.records import time_of
 
 # A commit blocks Redis for about a microsecond and a half a seat, and queries wait behind it.
 MAX_SEATS = 8000
 # Pairs of teams in a step: past this many the rating runs in a thread, and this many again make a step.
 HEAVY_PAIRS = 500_000
-_LETTER_SEATS = 20  # what a dead letter counts as
+MAX_LETTERS = 500
 
 
 class Staged(NamedTuple):
     parcel: Parcel
     batch: Batch
-    ids: set[str]
+    id_hashes: np.ndarray
     indexes: Sequence[int]  # in the parcel, of each match of the batch
     refused: dict[int, Refusal]
 
 
-def stage(queued: Parcel, start: int, policies: Policies) -> Staged:
-    parcel = queued.part(
-        start, start + _step_length(queued.events[start : start + MAX_SEATS // 2], queued.only_matches)
-    )
-    matches, refused = parcel.events, {}
-    indexes: Sequence[int] = range(len(matches))
-    if not parcel.only_matches:
-        refused = {i: event for i, event in enumerate(matches) if isinstance(event, Refusal)}
-        indexes = [i for i in indexes if i not in refused]
-        matches = [matches[i] for i in indexes]
-    flat, broken = sift(matches, policies.is_fixed)
-    if broken:
-        refused |= {indexes[i]: refusal for i, refusal in broken.items()}
-        indexes = [i for i in indexes if i not in refused]
-    undated = [match for match in flat.matches if match.at is msgspec.UNSET]
-    arrived = np.array([time_of(parcel.records[i]) for i in indexes], float) if undated else None
-    return Staged(parcel, tabulate(flat, arrived), set(flat.ids), indexes, refused)
-
-
-def _step_length(events: list[Any], only_matches: bool) -> int:
-    if only_matches and sum(map(len, chain.from_iterable([match.teams for match in events]))) == 2 * len(events):
-        return len(events)
-    seats = pairs = count = 0
-    for event in events:
-        teams = () if isinstance(event, Refusal) else event.teams
-        seats += sum(map(len, teams)) or _LETTER_SEATS
-        pairs += len(teams) ** 2 // 2
-        count += 1
-        if seats >= MAX_SEATS or pairs > 2 * HEAVY_PAIRS:
+def first_step(parcels: Iterable[Parcel]) -> Parcel:
+    """A copy of as many events, from the start, as fit in one commit."""
+    parts, room, letters = [], MAX_SEATS, 0
+    for parcel in parcels:
+        if len(parcel.others) > MAX_LETTERS:
+            parts.append(parcel.part(0, parcel.index_of(sorted(parcel.others)[MAX_LETTERS])))
+        else:
+            parts.append(parcel)
+        if len(parts[-1].batch.names) > room:
+            parts[-1] = parts[-1].part(0, int(parts[-1].batch.first_seats.searchsorted(room)))
+        room, letters = room - len(parts[-1].batch.names), letters + len(parcel.others)
+        if room <= 0 or letters >= MAX_LETTERS:
             break
-    return count
+    step = Parcel.join(parts)
+    if len(step.batch.table.teams) > 2 * len(step):
+        return step.part(0, int(step.batch.table.pair_counts().cumsum().searchsorted(2 * HEAVY_PAIRS)) + 1)
+    return step
+
+
+def stage(step: Parcel, policies: Policies) -> Staged:
+    """Rating writes to the step's batch."""
+    batch, refused = step.batch, {step.index_of(offset): refusal for offset, refusal in step.others.items()}
+    if not all(map(policies.is_fixed, step.repeated)):
+        names = list(batch.names)
+        for index, (start, end) in enumerate(pairwise(starts(batch.table.matches["seats"]).tolist())):
+            try:
+                check_repeats(names[start:end], policies.is_fixed)
+            except Refusal as refusal:
+                refused[index] = refusal.with_traceback(None)
+    indexes: Sequence[int] = range(len(step))
+    if refused:
+        kept = np.delete(np.arange(len(step)), list(refused))
+        batch, indexes = batch.take(kept), kept.tolist()
+    return Staged(step, batch, hashes_of(batch.ids), indexes, refused)

@@ -7,7 +7,6 @@ import msgspec
 from upsilon.actions import Configure, Import, Operation, Template, Void
 from upsilon.answers import LadderTemplate
 from upsilon.errors import Refusal
-from upsilon.events import Match
 from upsilon.rules import Rules, pattern_matcher
 
 _decode = msgspec.msgpack.Decoder(dict[int, Template]).decode
@@ -32,14 +31,14 @@ class Templates:
         return sorted(kept, key=lambda template: -len(template.pattern))
 
     def birth(self, ladder: str, offset: int, event: Any) -> Rules:
-        """The rules of the ladder that this event creates. Raises Refusal if it creates none."""
+        """The rules of the ladder that this event, or None for a match, creates. Raises Refusal if it creates none."""
         if isinstance(event, Refusal):
             raise event
         if isinstance(event, Operation) and not isinstance(event, Configure | Import | Void):
             raise Refusal(f"there is no ladder {ladder!r}", "not_found")
         for template in self.in_force(offset):
             if pattern_matcher(template.pattern)(ladder):
-                if not template.create and isinstance(event, Match | Void):
+                if not template.create and isinstance(event, Void | None):
                     raise Refusal(
                         f"there is no ladder {ladder!r}, and only an operator may create it", "unknown_ladder"
                     )

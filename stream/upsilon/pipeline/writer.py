@@ -10,12 +10,13 @@ from upsilon.encoding import dumps
 from upsilon.errors import Refusal
 from upsilon.ladder.head import FORMAT, Head
 from upsilon.ladder.journal import Journal
-from upsilon.ladder.ladder import Ladder
+from upsilon.ladder.ladder import Ladder, distinct
 from upsilon.ladder.policies import sound
 from upsilon.ladder.receipts import screen
 from upsilon.ladder.recording import record_matches
-from upsilon.pipeline.parcels import Parcel, meant_for
-from upsilon.pipeline.records import time_of
+from upsilon.ladder.roster import LargeRoster
+from upsilon.pipeline.parcels import Parcel
+from upsilon.pipeline.sorting import meant_for
 from upsilon.pipeline.staging import HEAVY_PAIRS, Staged, stage
 from upsilon.pipeline.warming import warm
 from upsilon.rules import Rules
@@ -39,7 +40,12 @@ class Work:
     refused: dict[int, Refusal] = field(default_factory=dict)
     fields: dict[str, object] = field(default_factory=dict)  # of the head hash
     spoiled: bool = False  # the ladder in memory must be neither stored nor used again
+    id_hashes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
     expected: bytes = b""  # the commit token that it follows
+
+
+def _repeats(hashes: np.ndarray) -> bool:
+    return len(distinct(hashes)) < len(hashes)
 
 
 class Writer:
@@ -55,7 +61,7 @@ class Writer:
         self.stored = await self.reader.stored()
         if head := self.stored.head:
             await warm(head.rules)
-        self.ladder, self.loaded = Ladder(head) if head else None, True
+        self.ladder, self.loaded = Ladder(head, roster=LargeRoster) if head else None, True
         if self.ladder:
             self.ladder.trimmed = self.stored.trimmed
 
@@ -66,37 +72,36 @@ class Writer:
         rules = sound(rules)
         await warm(rules)
         self.stored.head = Head(rules, rules, position=self.stored.position)
-        self.ladder = Ladder(self.stored.head)
+        self.ladder = Ladder(self.stored.head, roster=LargeRoster)
 
-    async def rate(self, parcel: Parcel) -> Work:
-        """Rates as many of the parcel's matches, from its start, as fit in one commit."""
-        staged = self.stage(parcel)
+    async def rate(self, step: Parcel) -> Work:
+        staged = self.stage(step)
         return await self.record(staged, await self.look_up(staged))
 
-    def stage(self, parcel: Parcel, start: int = 0) -> Staged:
+    def stage(self, step: Parcel) -> Staged:
         assert self.ladder
-        return stage(parcel, start, self.ladder.policies)
+        return stage(step, self.ladder.policies)
 
     async def look_up(self, staged: Staged, unsent: Work | None = None) -> dict[str, bytes]:
         """Loads the players, and returns the receipts of the ids; also of those in sealed work that Redis lacks."""
         assert self.ladder
         batch, token = staged.batch, unsent.expected if unsent else self.stored.token
         known = await self.reader.prepare(token, self.worker, self.ladder, batch.ids, batch.names)
-        if unsent and not staged.ids.isdisjoint(unsent.journal.ids):
-            known |= zip(unsent.journal.ids, unsent.journal.receipts, strict=True)
+        if unsent and _repeats(np.concatenate([staged.id_hashes, unsent.id_hashes])):
+            for ids, receipts in unsent.journal.rated:
+                known |= zip(ids, map(bytes, receipts), strict=True)
         return known
 
     async def record(self, staged: Staged, known: dict[str, bytes]) -> Work:
         ladder, batch, work = self.ladder, staged.batch, Work(staged.parcel, refused=staged.refused)
         assert ladder
+        work.id_hashes = staged.id_hashes
         unfit = ladder.policies.too_heavy(batch.table, ladder.published.max_weight)
-        if known or unfit or len(staged.ids) < len(batch.ids):
+        if known or unfit or _repeats(staged.id_hashes):
             duplicates, refused = screen(batch.ids, batch.fingerprints, known, unfit)
             work.duplicates = [staged.indexes[i] for i in duplicates]
             work.refused |= {staged.indexes[i]: refusal for i, refusal in refused.items()}
-            keep = np.ones(len(batch.ids), bool)
-            keep[[*duplicates, *refused]] = False
-            batch = batch.select(keep)
+            batch = batch.take(np.delete(np.arange(len(batch.ids)), [*duplicates, *refused]))
         if batch.ids:
             if ladder.head.rules.ages:
                 await self.reader.load_everyone(ladder)
@@ -141,13 +146,11 @@ class Writer:
     def _note_skipped(self, work: Work) -> None:
         stored, parcel, writes = self.stored, work.parcel, work.writes
         for number, (index, refusal) in enumerate(sorted(work.refused.items()), stored.letters + 1):
-            record = parcel.records[index]
-            ladder = meant_for(record.value) if is_strays(self.name) else self.name
-            letter = dead_letter(
-                ladder, refusal, self.topic, parcel.partition, record.offset, time_of(record), record.value
-            )
+            value, offset = parcel.values.value(index), parcel.offsets.item(index)
+            ladder = meant_for(value) if is_strays(self.name) else self.name
+            letter = dead_letter(ladder, refusal, self.topic, parcel.partition, offset, parcel.time(index), value)
             writes.add("XADD", Key.DEAD_LETTERS, f"{number}-0", writes.token, dumps(letter))
-        duplicates, rejected = (runs([parcel.records[i].offset for i in it]) for it in (work.duplicates, work.refused))
+        duplicates, rejected = (runs(parcel.offsets[list(it)].tolist()) for it in (work.duplicates, work.refused))
         skipped = msgspec.msgpack.encode(Skipped(parcel.partition, duplicates, rejected, parcel.end))
         writes.add("XADD", Key.SKIPPED, "MAXLEN", "~", SKIPS_KEPT, f"{stored.skips + 1}-0", writes.token, skipped)
         work.fields |= {"skips": stored.skips + 1, "duplicates": stored.duplicates + len(work.duplicates)}

@@ -9,12 +9,16 @@ import numpy as np
 from upsilon.ladder.amendments import Amendment, unpack_amendment
 from upsilon.ladder.entry import Entry, NamedEntry, unpack_entry
 from upsilon.ladder.ladder import Ladder
-from upsilon.store.connection import CHUNK, Conflict, Damaged, Store, chunks, unpack
+from upsilon.store.connection import CHUNK, Conflict, Damaged, Store
 from upsilon.store.keys import Key, Keys
+from upsilon.store.packing import command_parts, pack_columns, pack_command
 from upsilon.store.stored import WAY_OUT, Stored
+from upsilon.store.transaction import replies
+from upsilon.texts import Texts
 
 Result = TypeVar("Result")
 _PAGE_BYTES = 4 << 20
+_SECONDS = 10
 
 
 class Held(Exception):
@@ -47,26 +51,37 @@ class Reader:
         self, token: bytes, worker: bytes, ladder: Ladder[str], ids: Sequence[str], names: Sequence[str]
     ) -> dict[str, bytes]:
         """Adds the stored ones among these players to the roster, and returns the receipts of these ids."""
-        id_chunks, missing = chunks(ids), [] if ladder.complete else ladder.roster.missing(names)
-        reply = await self.store.run(
-            "prepare", self.keys.all[:5], token, worker, len(id_chunks), *id_chunks, *chunks(missing)
+        keys, ids, missing = self.keys, Texts.of(ids), Texts.of(names)
+        missing = missing[:0] if ladder.complete else missing.take(np.flatnonzero(ladder.roster.find(missing) < 0))
+        asked = [(keys[key], fields) for key, fields in ((Key.IDS, ids), (Key.PLAYERS, missing)) if fields]
+        parts = [part for key, fields in asked for part in command_parts("HMGET", key, *pack_columns(fields))]
+        # Tokens are never reused, so if this one still stands after the reading, it stood throughout.
+        parts += map(pack_command, [("GET", keys[Key.HOLD]), ("HGET", keys[Key.HEAD], "token")])
+
+        async def send() -> list[Any]:
+            async with self.store.connection(keys[Key.HEAD]) as connection, asyncio.timeout(_SECONDS):
+                await connection.send_packed_command(b"".join(parts))
+                return await replies(connection, len(asked) + 2)
+
+        *found, holder, standing = await self.store.attempt(send)
+        if holder not in (None, worker):
+            raise Held
+        if (standing or b"") != token:
+            raise Conflict
+        if missing:
+            stored = np.flatnonzero(np.fromiter(map(bool, found[-1]), bool, len(missing)))
+            put_rows(ladder, missing.take(stored), list(filter(None, found[-1])))
+            ladder.complete = len(ladder.roster.slot) == ladder.head.players
+        return (
+            {it: receipt for it, receipt in zip(ids, found[0], strict=True) if receipt} if ids and any(found[0]) else {}
         )
-        if isinstance(reply, bytes):
-            raise Held if reply == b"held" else Conflict
-        receipts, players = map(unpack, reply)
-        put_rows(ladder, list(map(bytes.decode, players[::2])), players[1::2])
-        ladder.complete = ladder.complete or len(ladder.roster.slot) == ladder.head.players
-        return dict(zip(map(bytes.decode, receipts[::2]), receipts[1::2], strict=True))
 
     async def load_everyone(self, ladder: Ladder[str]) -> None:
         if not ladder.complete:
-            async for names, rows in self.scan(Key.PLAYERS):
-                new = {
-                    name: row
-                    for name, row in zip(map(bytes.decode, names), rows, strict=True)
-                    if name not in ladder.roster.slot
-                }
-                put_rows(ladder, list(new), list(new.values()))
+            async for fields, rows in self.scan(Key.PLAYERS):
+                names = Texts.of_values(fields)
+                new = np.flatnonzero(ladder.roster.find(names) < 0)
+                put_rows(ladder, names.take(new), [rows[index] for index in new.tolist()])
             ladder.complete = True
 
     async def scan(self, key: Key, *options: Any) -> AsyncIterator[tuple[list[bytes], list[bytes]]]:

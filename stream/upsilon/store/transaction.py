@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 
-import hiredis
 from redis.exceptions import ResponseError
 
 from upsilon.store.connection import Conflict, Damaged, Store, new_token
 from upsilon.store.keys import Key, Keys
+from upsilon.store.packing import command_parts, pack_command
 from upsilon.store.stored import WAY_OUT
 
-pack_command: Any = hiredis.pack_command  # its stub takes a command for one word
 _GUARD = (files("upsilon.store") / "lua" / "guard.lua").read_bytes()
 _TYPES = {"HSET": "hash", "HDEL": "hash", "ZADD": "zset", "ZREM": "zset", "XADD": "stream", "RPUSH": "list"}
 _MULTI, _EXEC, _UNWATCH = (pack_command((word,)) for word in ("MULTI", "EXEC", "UNWATCH"))
@@ -54,15 +53,15 @@ class Transaction:
             async with store.connection(head) as connection, asyncio.timeout(_SECONDS + len(body) / _BYTES_A_SECOND):
                 while True:
                     await connection.send_packed_command(b"".join(map(pack_command, checks)))
-                    _, token, *source_token = await _replies(connection, len(checks))
+                    _, token, *source_token = await replies(connection, len(checks))
                     if token != expected or (self.source and source_token != [self.source[1]]):
                         await connection.send_packed_command(_UNWATCH)
-                        await _replies(connection, 1)
+                        await replies(connection, 1)
                         return [] if token == self.token else None  # ours, if a try whose reply was lost has landed
                     await connection.send_packed_command(body)
                     self.sent.set()
                     # None means that the head was written meanwhile, perhaps only by the relay.
-                    if (results := (await _replies(connection, len(self.writes) + 3))[-1]) is not None:
+                    if (results := (await replies(connection, len(self.writes) + 3))[-1]) is not None:
                         return results
 
         if (results := await store.attempt(send)) is None:
@@ -72,12 +71,11 @@ class Transaction:
                 await store.call("HSET", head, "token", "torn")
                 raise Damaged(f"a commit failed midway ({result}); {WAY_OUT}")
 
-    def _packed(self, names: list[bytes]) -> list[bytes]:
-        parts = []
+    def _packed(self, names: list[bytes]) -> list[bytes | memoryview]:
+        parts: list[bytes | memoryview] = []
         for command, key, arguments, count in self.writes:
             if count:
-                start = pack_command((command, names[key]))
-                parts += [b"*%d" % (count + 2), start[start.index(b"\r") :], *arguments]
+                parts += command_parts(command, names[key], count, *arguments)
             elif command == "RENAME":
                 parts.append(pack_command((command, names[key], names[arguments[0]])))
             else:
@@ -85,6 +83,6 @@ class Transaction:
         return parts
 
 
-async def _replies(connection: Any, count: int) -> list[Any]:
+async def replies(connection: Any, count: int) -> list[Any]:
     """A refusal, as when Redis is full, is raised; Redis then carries out none of the transaction."""
     return [await connection.read_response(timeout=math.inf) for _ in range(count)]

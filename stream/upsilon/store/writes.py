@@ -11,12 +11,12 @@ import numpy as np
 from upsilon.ladder.entry import pack_entry
 from upsilon.ladder.journal import Journal
 from upsilon.ladder.ladder import Ladder, distinct
-from upsilon.ladder.receipts import RECEIPT
 from upsilon.ladder.row import GONE, RANKED
 from upsilon.store.connection import Store
 from upsilon.store.keys import Key, Keys
-from upsilon.store.packing import column, of_numbers, of_rows, of_text, pairs
+from upsilon.store.packing import pack_columns
 from upsilon.store.transaction import Transaction
+from upsilon.texts import Texts
 
 SEASON_PAGE = 1000
 # Rewriting more players than this would block readers too long, so a whole ladder is written aside and renamed.
@@ -55,13 +55,11 @@ class Writes(Transaction):
         if journal.touched:
             self._add_players(ladder, distinct(np.concatenate(journal.touched)))
         for slots in journal.born:
-            numbers, names = of_numbers(ladder.roster.people["number"][slots]), of_text(_names(ladder, slots))
-            self.add_packed("HSET", Key.NAMES, *pairs(len(slots), numbers, names))
-        if set(map(len, journal.receipts)) == {RECEIPT.itemsize}:
-            receipts = column(b"".join(journal.receipts), RECEIPT.itemsize)
-            self.add_packed("HSET", Key.IDS, *pairs(len(journal.ids), of_text(journal.ids), receipts))
-        else:
-            self.set_fields(Key.IDS, dict(zip(journal.ids, journal.receipts, strict=True)))
+            numbers = Texts.of_numbers(ladder.roster.people["number"][slots])
+            self.add_packed("HSET", Key.NAMES, *pack_columns(numbers, _names(ladder, slots)))
+        for ids, receipts in journal.rated:
+            self.add_packed("HSET", Key.IDS, *pack_columns(ids, Texts.of_rows(receipts)))
+        self.set_fields(Key.IDS, dict(zip(journal.ids, journal.receipts, strict=True)))
         for entry, _ in journal.entries:
             self.add("XADD", Key.LEDGER, f"{entry.end}-0", self.token, pack_entry(entry))
         for number, head in journal.checkpoint_heads.items():
@@ -92,19 +90,20 @@ class Writes(Transaction):
             self.replace(Key.BOARD, Key.NEXT_BOARD)
         elif len(slots):
             _add_rows(self, ladder, slots, Key.PLAYERS, Key.BOARD)
-            self.add_many("ZREM", Key.BOARD, _names(ladder, slots[was_ranked & (flags & RANKED == 0)]))
+            if len(leaving := slots[was_ranked & (flags & RANKED == 0)]):
+                self.add_packed("ZREM", Key.BOARD, *pack_columns(_names(ladder, leaving)))
 
 
 def _add_rows(transaction: Transaction, ladder: Ladder[str], slots: np.ndarray, players: Key, board: Key) -> None:
     # In order of rating, each insertion finds the sorted set's nodes still in the processor's cache.
     slots = slots[ladder.ratings[slots].argsort()]
-    names = of_text(_names(ladder, slots))
-    transaction.add_packed("HSET", players, *pairs(len(slots), names, of_rows(ladder.roster.rows.take(slots, 0))))
+    names, rows = _names(ladder, slots), Texts.of_rows(ladder.roster.rows.take(slots, 0))
+    transaction.add_packed("HSET", players, *pack_columns(names, rows))
     ranked = ladder.roster.people["flags"][slots] & RANKED != 0
     if not ranked.all():
-        names = of_text(_names(ladder, slots := slots[ranked]))
-    transaction.add_packed("ZADD", board, *pairs(len(slots), of_numbers(ladder.ratings[slots]), names))
+        names = _names(ladder, slots := slots[ranked])
+    transaction.add_packed("ZADD", board, *pack_columns(Texts.of_numbers(ladder.ratings[slots]), names))
 
 
-def _names(ladder: Ladder[str], slots: np.ndarray) -> list[str]:
-    return list(map(ladder.roster.keys.__getitem__, slots.tolist()))
+def _names(ladder: Ladder[str], slots: np.ndarray) -> Texts:
+    return Texts.of(ladder.roster.keys_at(slots))

@@ -13,7 +13,7 @@ def play():
 
     def play(ladder, matches):
         batch = tabulate(flatten(matches, ladder.policies.is_fixed))
-        batch.table.seats["player"] = ladder.meet(batch.names)[batch.table.seats["player"]]
+        batch.table.seats["player"] = ladder.meet(batch.names)
         return batch.table, ladder.rate(batch.table)[ladder.head.rules.forecaster]
 
     return play

@@ -39,7 +39,7 @@ class Arena:
 
     def rate_batch(self, batch):
         table = batch.table._replace(seats=batch.table.seats.copy())
-        table.seats["player"] = self.ladder.meet(batch.names)[table.seats["player"]]
+        table.seats["player"] = self.ladder.meet(batch.names)
         return self.ladder.rate(table, with_pairs=True)[self.model.spec]
 
     def changes(self, *matches):
