@@ -49,7 +49,7 @@ class Partition:
     ) -> "Partition":
         """`rated_before` and `old` tell how far rating had come, in case Redis has forgotten."""
         progress = await Progress.read(store, number)
-        remembered = old.known if old else {}
+        remembered = dict(old.known) if old else {}  # its last commits may still be landing
         known, start, reached, with_mail = await progress.stock(store, remembered)
         async with Topic.open(settings) as topic:
             if fault := await topic.fault(number, start, reached, progress.mark):
