@@ -113,6 +113,8 @@ def test_try_it_forecasts_and_finds_the_fairest_teams(page, live, ladder):
     ratings = {"ann": 1800, "bo": 1600, "cy": 1400, "<i>di</i>": 1200}
     live.client.act(ladder, "configure", settings={"forecaster": "elo"})
     live.client.act(ladder, "import", ratings=[{"player": name, "rating": it} for name, it in ratings.items()])
+    visit(page, live, "player", ladder=ladder, player="ann")
+    expect(page.locator(".tile", has_text="Matches").locator(".note")).to_have_text("0 won, 0 drawn")  # and none lost
     visit(page, live, "try", ladder=ladder)
     for name, team in zip(ratings, "AABB", strict=True):
         page.get_by_role("button", name=f"Add {name} to team {team}").click()
@@ -151,7 +153,7 @@ def test_overview_says_whether_forecasts_come_true(page, live, ladder):
     expect(page.locator(".favourites .rating")).to_have_text(["90.9%", "75.0%"])  # 400 points are odds of 10 to 1
 
 
-def test_simulated_league_is_labelled_and_fits_a_phone(page, live):
+def test_simulated_league_is_labelled_and_fits_a_phone_and_a_wall(page, live):
     rate(live, *islice(demo_matches(run_id="page"), 1500))
     rate(live, duel("long", "simulated-duels", "W" * 256, "sim-calm-wren"))
     page.set_viewport_size({"width": 340, "height": 700})
@@ -169,6 +171,12 @@ def test_simulated_league_is_labelled_and_fits_a_phone(page, live):
     tracks = sorted((it.calibration.recent_log_loss, it.model) for it in live.client.calibration(info.ladder).tracks)
     expect(page.locator(".tracks strong")).to_have_text([*(model for _, model in tracks), "A coin"])
     expect(page.locator(".tracks .rating")).to_have_text([*(f"{loss:.3f}" for loss, _ in tracks), "0.693"])
+
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.get_by_role("searchbox").fill("")
+    expect(card(page, "Leaderboard").get_by_role("link")).to_have_count(15)
+    for title in ("Leaderboard", "The books", "Tracks compared"):
+        expect(card(page, title)).to_be_in_viewport(ratio=1)
 
 
 def test_theme_follows_the_system_until_chosen(page, live):

@@ -4,6 +4,8 @@ import { h } from "./dom.js";
 import * as format from "./format.js";
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+// Sizes follow the type, which grows on a wall.
+const rem = (size) => size * Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
 const BAND_ERRORS = 2;
 const TIME_STEPS = [1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 86_400]; // seconds
 
@@ -25,7 +27,7 @@ function figure(type, describe) {
       if (!canvas.isConnected) return;
       const { summary, datasets, scales, tooltip, interaction } = describe(data);
       canvas.setAttribute("aria-label", summary);
-      Chart.defaults.font.size = 0.8 * Number.parseFloat(getComputedStyle(document.documentElement).fontSize); // grows on a wall
+      Chart.defaults.font.size = rem(0.8);
       chart ??= new Chart(canvas, { type });
       chart.data.datasets = datasets;
       chart.options = { scales, plugins: { tooltip }, interaction: { intersect: false, mode: "nearest", ...interaction } };
@@ -38,7 +40,7 @@ const axis = (callback, { grid = true, title, ticks, ...more } = {}) => ({
   type: "linear",
   border: { display: false },
   grid: { display: grid, color: colour("line"), drawTicks: false },
-  ticks: { callback, color: colour("muted"), padding: 8, maxTicksLimit: 6, maxRotation: 0, ...ticks },
+  ticks: { callback, color: colour("muted"), padding: rem(0.55), maxTicksLimit: 6, maxRotation: 0, ...ticks },
   title: { display: Boolean(title), text: title, color: colour("muted") },
   ...more,
 });
@@ -52,9 +54,9 @@ function area(data) {
     fade.addColorStop(1, `${colour("accent")}00`);
     return fade;
   };
-  const pointRadius = ({ dataIndex }) => (dataIndex === data.length - 1 ? 4 : 0);
-  const line = { borderColor: colour("accent"), pointBackgroundColor: colour("accent"), borderWidth: 2 };
-  return { data, ...line, borderJoinStyle: "round", backgroundColor, pointRadius, fill: "start", clip: 8 };
+  const pointRadius = ({ dataIndex }) => (dataIndex === data.length - 1 ? rem(0.27) : 0);
+  const line = { borderColor: colour("accent"), pointBackgroundColor: colour("accent"), borderWidth: rem(0.14) };
+  return { data, ...line, borderJoinStyle: "round", backgroundColor, pointRadius, fill: "start", clip: rem(0.6) };
 }
 
 /** Takes points of seconds before now, and matches a second. */
@@ -76,10 +78,10 @@ export const spreadChart = () =>
     const bars = { backgroundColor: colour("accent"), borderRadius: 3, categoryPercentage: 1, barPercentage: 0.82 };
     return {
       summary: counts.length ? `Ratings run from ${edges[0]} to ${edges.at(-1)}` : "No ratings yet",
-      datasets: [{ data, ...bars, maxBarThickness: 40 }],
+      datasets: [{ data, ...bars, maxBarThickness: rem(2.7) }],
       scales: {
-        x: axis(format.rating, { grid: false, offset: false, min: edges[0], max: edges.at(-1), ticks: { precision: 0, includeBounds: false, maxTicksLimit: 8 } }),
-        y: axis(format.count, { min: 0, ticks: { precision: 0, maxTicksLimit: 5 } }),
+        x: axis(format.rating, { display: counts.length > 0, grid: false, offset: false, min: edges[0], max: edges.at(-1), ticks: { precision: 0, includeBounds: false, maxTicksLimit: 8 } }),
+        y: axis(format.count, { display: counts.length > 0, min: 0, ticks: { precision: 0, maxTicksLimit: 5 } }),
       },
       interaction: { axis: "x" },
       tooltip: tips(({ index }) => `${edges[index]} to ${edges[index + 1]}`, ({ y }) => format.counted(y, "player")),
@@ -93,19 +95,20 @@ export const reliabilityChart = () =>
     const edge = (side) =>
       bins.map((bin) => ({ x: bin.predicted, y: Math.min(1, Math.max(0, bin.predicted + side * BAND_ERRORS * bin.noise)) }));
     const outside = bins.map((bin) => Math.abs(bin.observed - bin.predicted) > BAND_ERRORS * bin.noise);
+    const lowest = Math.floor(10 * Math.min(0.5, ...dots.map(({ y }) => y))) / 10;
     const backdrop = { pointRadius: 0, pointHoverRadius: 0, borderWidth: 0 };
     const pointBackgroundColor = outside.map((is) => colour(is ? "warn" : "accent"));
     return {
       summary: `${outside.filter(Boolean).length} of ${bins.length} groups of forecasts lie outside the noise band`,
       datasets: [
-        { data: dots, showLine: false, pointRadius: 5, pointHoverRadius: 7, pointBackgroundColor, borderColor: colour("card"), clip: 8 },
+        { data: dots, showLine: false, pointRadius: rem(0.35), pointHoverRadius: rem(0.5), pointBackgroundColor, borderColor: colour("card"), clip: rem(0.6) },
         { data: [{ x: 0.5, y: 0.5 }, { x: 1, y: 1 }], ...backdrop, borderWidth: 1, borderDash: [4, 4], borderColor: colour("muted") },
         { data: edge(1), ...backdrop, fill: "+1", backgroundColor: `${colour("accent")}38` },
         { data: edge(-1), ...backdrop },
       ],
       scales: {
         x: axis(format.percent, { min: 0.5, max: 1, title: "Forecast for the favourite" }),
-        y: axis(format.percent, { suggestedMin: 0.5, max: 1, bounds: "data", title: "What it scored", ticks: { stepSize: 0.1, includeBounds: false, maxTicksLimit: 11 } }),
+        y: axis(format.percent, { min: lowest, max: 1, title: "What it scored", ticks: { stepSize: 0.1, maxTicksLimit: 11 } }),
       },
       tooltip: {
         filter: (item) => item.datasetIndex === 0,

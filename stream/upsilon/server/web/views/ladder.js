@@ -25,18 +25,18 @@ export function ladderView(parameters, refresh) {
     top,
     tiles,
     h(
-      "div.columns",
+      "div.columns.panels",
       board.element,
       h(
         "div.stack",
         card("Do the forecasts come true?", "Honest ones fall in the noise band, 19 times in 20.", choice, reliability.element),
         card("The books", "Points made or destroyed, by cause, against the stored ratings.", books),
       ),
-    ),
-    h(
-      "div.columns",
-      card("Spread of ratings", "Players on the leaderboard, by rating.", spread.element),
-      card("Tracks compared", "Log loss over about 2,000 recent matches. Lower is better.", tracks),
+      h(
+        "div.columns",
+        card("Spread of ratings", "Players on the leaderboard, by rating.", spread.element),
+        card("Tracks compared", "Log loss over about 2,000 recent matches. Lower is better.", tracks),
+      ),
     ),
   );
 
@@ -58,7 +58,7 @@ export function ladderView(parameters, refresh) {
     fill(
       tiles,
       tile("Matches", format.count(info.matches), `${format.counted(info.duplicates, "duplicate")}, ${format.count(info.rejected)} refused`),
-      tile("Players", format.count(info.players), `${format.count(audit.active_players)} active, mean ${format.rating(audit.active_mean)}`),
+      tile("Players", format.count(info.players), `${format.count(audit.active_players)} active${audit.active_mean === null ? "" : `, mean ${format.rating(audit.active_mean)}`}`),
       tile("Unexplained points", h(audit.unexplained ? "span.down" : "span", format.points(audit.unexplained)), `audited ${format.ago(audit.at)}`),
       tile("Recent log loss", format.score(forecaster.calibration.recent_log_loss), `a coin scores ${format.score(COIN)}`),
     );

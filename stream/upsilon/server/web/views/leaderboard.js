@@ -7,7 +7,7 @@ import { badge, button, empty, playerLink, searchBox, table } from "../parts.js"
 
 const ROWS = 15;
 const MOVE_SHOWN_MS = 8000;
-const COLUMNS = { "#": "rank", Player: "who", Move: "number move", Rating: "number rating", Matches: "wide number", Won: "wide number" };
+const COLUMNS = { "#": "rank", Player: "who", Move: "number move", Rating: "number rating", Matches: "wide number", Wins: "wide number" };
 
 export function leaderboard(ladder, parameters, onchange) {
   let page = Math.max(0, Number.parseInt(parameters.get("page")) - 1 || 0);
@@ -33,7 +33,7 @@ export function leaderboard(ladder, parameters, onchange) {
       Date.now() - at < MOVE_SHOWN_MS && h(`span.moved.${format.sign(move)}`, { "data-key": at }, format.move(move)),
       format.rating(rating),
       format.count(matches),
-      format.percent(matches ? wins / matches : null),
+      format.count(wins),
     ];
   }
 

@@ -126,7 +126,7 @@ function ladderCard({ ladder, matches, players, settings }, audit, { top, bins }
     { "data-key": ladder },
     h("h3", ladderLink(ladder)),
     h("p.about", `${format.counted(players, "player")} · ${format.counted(matches, "match", "matches")} · ${settings.model}`),
-    h("ol.leaders", top.map(leader)),
+    h("ol.leaders", top.map(leader), !top.length && h("li.muted", "No leaders to show")),
     favourites(bins),
     h("p.badges", auditBadge(audit), simulatedBadge(ladder)),
   );

@@ -38,13 +38,15 @@ export function playerView(parameters, refresh) {
     const charted = changes.slice(0, CHARTED).reverse();
     const form = changes.slice(0, LISTED);
     const trend = form.reduce((sum, { change }) => sum + change, 0);
+    const played = player.last_played === null ? "no dated match" : `last played ${format.ago(player.last_played)}`;
     const tryLink = h("a.button", { href: link("try", { ladder, a: id }) }, "Forecast a match");
     fill(top, heading(ladderLink(ladder), id, simulatedBadge(ladder), tier && badge(tier), provisional && badge("Provisional"), tryLink));
     fill(
       tiles,
-      tile("Rating", format.rating(rating), deviation === null ? `last played: ${format.ago(player.last_played)}` : `give or take ${format.rating(deviation)}`),
+      tile("Rating", format.rating(rating), deviation === null ? played : `give or take ${format.rating(deviation)}`),
       tile("Rank", format.count(rank), rank === null ? "off the leaderboard" : `percentile ${Math.floor(percentile)}`),
-      tile("Matches", format.count(matches), `${format.count(wins)} won, ${format.count(draws)} drawn, ${format.count(matches - wins - draws)} lost`),
+      // The rest are not all losses: an import brings matches without their results.
+      tile("Matches", format.count(matches), `${format.count(wins)} won, ${format.count(draws)} drawn`),
       tile("Form", h(`span.${format.sign(trend)}`, format.move(trend)), `over ${format.counted(form.length, "change")}`),
     );
     chart.draw(charted);
