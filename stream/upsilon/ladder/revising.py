@@ -200,4 +200,6 @@ def _revise(op: Operation, start: Checkpoint, named: np.ndarray, leaving: np.nda
         replay.journal.checkpoint_rows,
     )
     op.journal.touched.append(slots)
+    # A replay from the latest checkpoint will meet everyone in this action's entry, so it must hold their rows.
+    ladder.touch(np.concatenate([slots[ladder.ratings[slots] != before], named]))
     op.record(slots, before, also=named)

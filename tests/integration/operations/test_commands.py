@@ -94,6 +94,12 @@ def test_correct_by_flags_and_by_file(upsilon, live, played, tmp_path):
     assert "2 teams but 3 ranks" in upsilon("correct", "m1", "--ladder", played, "--ranks", "1,2,3", fails=True)
 
 
+def test_voiding_a_correction_takes_back_the_player_whom_it_brought_in(upsilon, live, played):
+    upsilon("correct", "m2", "--ladder", played, "--team", "a", "--team", "d", "--wait")
+    upsilon("void", "m2", "--ladder", played, "--wait")
+    assert live.ratings(played) == {"a": 1516, "b": 1484}
+
+
 def test_refund(upsilon, live, played):
     upsilon("refund", "a", "--ladder", played, "--since", "2026-05-02", "--wait")
     assert live.ratings(played) == {"b": 1484}
