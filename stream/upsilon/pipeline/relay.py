@@ -66,12 +66,13 @@ class Relay:
         goal = await self._outbox.cursors()
         self._hurry = True
         self.wake()
-        assert self._task
-        while not (await asyncio.wait([self._task], timeout=_POLL_SECONDS))[0]:
+        task = self._task  # a later waking may start another
+        assert task
+        while not (await asyncio.wait([task], timeout=_POLL_SECONDS))[0]:
             at = await self._outbox.cursors()
             if at.relayed >= goal.position and at.letters_relayed >= goal.letters:
                 return
-        self._task.result()
+        task.result()
 
     async def withdraw(self, names: Sequence[str], cause: str, position: int) -> None:
         """`position` is the one that the commit to come will begin at."""
