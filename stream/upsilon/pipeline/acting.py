@@ -16,6 +16,7 @@ from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.warming import warm
 from upsilon.pipeline.writer import Work, Writer
 from upsilon.store.audit import scan_players
+from upsilon.store.connection import Conflict
 from upsilon.store.erasure import scrub
 from upsilon.store.keys import Key
 from upsilon.store.outcomes import StoredOutcome, digest, is_spent, keep_spent, read_outcomes, spend
@@ -35,7 +36,14 @@ async def act(writer: Writer, parcel: Parcel, withdraw: Withdraw, deed: Deed | N
     if signature and await is_spent(writer.reader, signature):
         # Being spoiled undoes the ladder that the event would otherwise have created.
         return Work(parcel, duplicates=[0], spoiled=not (writer.ladder and writer.ladder.head.players))
-    work = await _act_once(writer, parcel, withdraw, deed)
+    token = writer.stored.token
+    try:
+        work = await _act_once(writer, parcel, withdraw, deed)
+    except Exception:
+        # An action reads in many steps. If another worker commits meanwhile, they need not fit together.
+        if (await writer.reader.stored()).token != token:
+            raise Conflict from None
+        raise
     if signature:
         spend(work.writes, signature)
     return work
