@@ -176,6 +176,9 @@ class Run:
         for role in [*self.workers, installation.server]:
             if role.process.poll() is not None:
                 self.findings.append(("Nothing lost", f"a process ended by itself: {role.log.read_text()[-1500:]}"))
+        for role in installation.roles:
+            if "Traceback" in (said := role.log.read_text()):
+                self.findings.append(("Clean logs", said[said.index("Traceback") :][:3000]))
 
     def _undone(self, ends):
         undone, root = Counter(), f"{self.installation.prefix}upsilon"

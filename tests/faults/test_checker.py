@@ -33,5 +33,4 @@ def test_the_promises_hold_through_a_short_run_of_faults(kafka, tmp_path):
 def test_the_checker_catches_a_worker_without(kafka, tmp_path, safeguard, faults, promise):
     worker = (sys.executable, "-P", mutant.__file__, safeguard)
     verdict = run_seed(kafka, tmp_path, 1, 20_000, "single", [Round(6, [faults])], worker, patience=10)
-    print(*verdict.findings, sep="\n")
     assert promise in {broken for broken, what in verdict.findings if "ended by itself" not in what}
