@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: run test lint faults endurance
+.PHONY: run test lint faults endurance bench long-test
 
 run: .venv/run
 	$(BIN)/upsilon up --demo
@@ -16,6 +16,12 @@ faults: .venv/test
 
 endurance: .venv/test
 	$(BIN)/python -m tests.faults.endurance
+
+long-test: .venv/test .venv/programs
+	$(BIN)/pytest -m long --ignore tests/faults
+
+bench: .venv/bench
+	$(BIN)/python -m tests.benchmarks $(PARTS)
 
 lint: .venv/test
 	$(BIN)/ruff check .
@@ -32,6 +38,10 @@ $(BIN)/pip:
 
 .venv/test: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[local,test]'
+	touch $@
+
+.venv/bench: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[local,test,bench]'
 	touch $@
 
 .venv/programs: tests/programs.sh | .venv/test

@@ -46,8 +46,7 @@ class Outlook:
         self._track = ladder.tracks[ladder.head.rules.forecaster]
         self._policy = ladder.policies.of(self._track is ladder.published)
         # One more row than there are names: a newcomer, against whom `strengths` measures the rest.
-        slot_of = ladder.roster.slot.get
-        slots = np.array([*[slot_of(name, -1) for name in names], -1], np.int64)
+        slots = np.append(ladder.roster.find(self.names), -1)
         known = slots >= 0
         self.known = known[:-1]
         self._rows = ladder.roster.rows[slots]
@@ -113,14 +112,14 @@ class Outlook:
 
     def forecast(self, teams: Sequence[Sequence[str]], home: int | None = None) -> Forecast:
         """The very forecast by which this match would be scored if it came next."""
-        if len(teams) < 2 or not all(teams):
-            raise Refusal("a forecast needs two or more teams, none of them empty")
         return self.forecasts([teams], home)[0]
 
     def forecasts(self, lineups: Sequence[Sequence[Sequence[str]]], home: int | None = None) -> list[Forecast]:
         """`forecast` for each of some matches that have the same number of teams."""
         if not lineups:
             return []
+        if len(lineups[0]) < 2 or not all(map(all, lineups)):
+            raise Refusal("a forecast needs two or more teams, none of them empty")
         ranks = (1,) * len(lineups[0])
         matches = [Match("forecast", "", teams, ranks, home=home) for teams in lineups]  # type: ignore[arg-type]
         batch = tabulate(flatten(matches, self._ladder.policies.is_fixed))

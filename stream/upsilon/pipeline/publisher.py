@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.partitioner import murmur2
 
 from upsilon.answers import Placed
 from upsilon.errors import Unavailable
+from upsilon.pipeline.homes import home_partition
 from upsilon.pipeline.kafka import REQUEST_TIMEOUT_MS, plain_errors, start_producer
 from upsilon.settings import Settings
 
@@ -59,10 +59,7 @@ class Publisher:
     async def _publish(self, ladders: Sequence[str], values: Sequence[bytes], partition: int | None) -> list[Placed]:
         count = len(await self.partitions())
         keys = {ladder: ladder.encode() for ladder in set(ladders)}
-        homes = {
-            ladder: (murmur2(key) & 0x7FFFFFFF) % count if partition is None else partition
-            for ladder, key in keys.items()
-        }
+        homes = {ladder: home_partition(ladder, count) if partition is None else partition for ladder in keys}
         if len(set(homes.values())) == 1:
             return [await self._send(homes[ladders[0]], ladders, keys, values)]
         indexes: defaultdict[int, list[int]] = defaultdict(list)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from upsilon.pipeline.publisher import Publisher
+from upsilon.server.forecasting import Predictor
 from upsilon.server.helpers import Helpers
 from upsilon.server.monitor import Monitor
 from upsilon.settings import Settings
@@ -19,6 +20,7 @@ class Services:
     def __post_init__(self) -> None:
         self.store = Store(self.settings)
         self.views = Views(self.store)
+        self.predictor = Predictor(self.views)
         self.publisher = Publisher(self.settings)
         self.monitor = Monitor(self.settings, self.store)
 

@@ -1,7 +1,7 @@
 """Players and leaderboards, each read together with the ladder's head at one moment."""
 
-import asyncio
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from upsilon.errors import NotFound
 from upsilon.events import check_ladder_name
 from upsilon.ladder.head import Head
 from upsilon.ladder.row import STANDING
+from upsilon.sharing import Sharing
 from upsilon.store.connection import CHUNK, Store, pack, unpack
 from upsilon.store.keys import Key
 from upsilon.store.reader import Reader
@@ -17,6 +18,7 @@ from upsilon.store.stored import open_head
 from upsilon.store.writes import SEASON_PAGE
 
 PAGE = 1000  # players a call, which keeps Redis for a few milliseconds at most
+FEW = 20  # players that may share a call with those of other callers
 
 
 class Rows(NamedTuple):
@@ -33,8 +35,7 @@ def no_ladder(ladder: str) -> NotFound:
 class Views:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._asked: dict[tuple[str, bool], list[tuple[Sequence[str], asyncio.Future[Rows]]]] = {}
-        self._reading: set[asyncio.Task[None]] = set()
+        self._sharing = Sharing(self._look_up_all)
 
     def reader(self, ladder: str) -> Reader:
         check_ladder_name(ladder)
@@ -42,33 +43,16 @@ class Views:
 
     async def look_up(self, ladder: str, names: Sequence[str], ranks: bool = True) -> Rows:
         """Small lookups that come in together share one call to Redis, which costs more than the rest of each."""
-        if len(names) > PAGE // 50:
-            return await self._look_up_many(ladder, list(names), ranks)
-        if (ladder, ranks) not in self._asked or len(self._asked[ladder, ranks]) >= 50:
-            asked = self._asked[ladder, ranks] = []
-            self._reading.add(task := asyncio.create_task(self._answer(ladder, ranks, asked)))
-            task.add_done_callback(self._reading.discard)
-        answer: asyncio.Future[Rows] = asyncio.get_running_loop().create_future()
-        self._asked[ladder, ranks].append((names, answer))
-        return await answer
+        if len(names) > FEW:
+            return await self.look_up_many(ladder, list(names), ranks)
+        return await self._sharing.ask((ladder, ranks), names)
 
-    async def _answer(self, ladder: str, ranks: bool, asked: list[tuple[Sequence[str], asyncio.Future[Rows]]]) -> None:
-        if self._asked[ladder, ranks] is asked:
-            del self._asked[ladder, ranks]
-        try:
-            head, names, rows, places = await self._read(ladder, [name for own, _ in asked for name in own], ranks)
-        except Exception as error:
-            for _, answer in asked:
-                if not answer.done():
-                    answer.set_exception(error)
-            return
-        start = 0
-        for own, answer in asked:
-            part = slice(start, start := start + len(own))
-            if not answer.done():
-                answer.set_result(Rows(head, names[part], rows[part], places[part]))
+    async def _look_up_all(self, of: tuple[str, bool], asked: list[Sequence[str]]) -> list[Rows]:
+        head, names, rows, places = await self._read(of[0], [name for own in asked for name in own], of[1])
+        parts = map(slice, ends := [0, *accumulate(map(len, asked))], ends[1:])
+        return [Rows(head, names[part], rows[part], places[part]) for part in parts]
 
-    async def _look_up_many(self, ladder: str, names: list[str], ranks: bool) -> Rows:
+    async def look_up_many(self, ladder: str, names: list[str], ranks: bool) -> Rows:
         """In several calls, so that others get a turn. They start again if the rows change shape meanwhile."""
         while True:
             parts = [await self._read(ladder, names[at : at + PAGE], ranks) for at in range(0, len(names), PAGE)]

@@ -9,11 +9,9 @@ import msgspec
 from msgspec import Meta
 
 from upsilon.analysis.tournaments.requests import TournamentOdds, TournamentRequest
-from upsilon.encoding import dumps
 from upsilon.errors import Unavailable
-from upsilon.events import check_ids, epoch_seconds
+from upsilon.events import check_ids
 from upsilon.ladder.head import Head
-from upsilon.ladder.ladder import Ladder
 from upsilon.ladder.outlook import Outlook
 from upsilon.matchmaking import requests
 from upsilon.matchmaking.balance import balance
@@ -24,42 +22,28 @@ from upsilon.models.common.table import MICRO
 from upsilon.models.common.win import Q
 from upsilon.pipeline.warming import warm
 from upsilon.rules import Rules
+from upsilon.server.forecasting import outlook_of, work_out
 from upsilon.server.route import LADDER, Query, Reply, route
 from upsilon.server.routes.players import ActiveDays, is_active, players_of
 from upsilon.server.services import Services
-from upsilon.store.reader import put_rows
-from upsilon.store.views import PAGE, Rows
+from upsilon.store.views import FEW, PAGE, Rows
 
 Chance = Annotated[float, Meta(ge=0, le=1)]
-
-
-def _outlook(found: Rows, at: float | None = None, kind: str | None = None) -> Outlook:
-    ladder: Ladder[str] = Ladder(found.head)
-    put_rows(
-        ladder, [name for name, row in zip(found.names, found.rows, strict=True) if row], list(filter(None, found.rows))
-    )
-    return Outlook(ladder, found.names, at, kind)
-
-
-def _work_out(function: Callable[[Outlook, Any], Any], found: Rows, request: Any) -> bytes:
-    return dumps(
-        function(_outlook(found, None if request.at is None else epoch_seconds(request.at), request.kind), request)
-    )
 
 
 async def _ask(services: Services, ladder: str, function: Callable[[Outlook, Any], Any], request: Any) -> Reply:
     found = await services.views.look_up(ladder, request.players(), ranks=False)
     if request.is_large():
-        return Reply(await services.helpers.run(_work_out, function, found, request))
+        return Reply(await services.helpers.run(work_out, function, found, request))
     await warm(found.head.rules)
-    return Reply(_work_out(function, found, request))
+    return Reply(work_out(function, found, request))
 
 
 async def rehearse(services: Services, function: Callable[[Outlook, Any], Any], request: Any) -> None:
     """Has a helper answer a question about new players."""
     names = request.players()
     await services.helpers.run(
-        _work_out, function, Rows(Head(), names, [b""] * len(names), [None] * len(names)), request
+        work_out, function, Rows(Head(), names, [b""] * len(names), [None] * len(names)), request
     )
 
 
@@ -76,6 +60,8 @@ async def warm_up(services: Services) -> None:
 @route("POST", LADDER + "/predict", answer=requests.Prediction)
 async def predict_match(services: Services, ladder: str, body: requests.PredictRequest) -> Reply:
     """Each team's chance to win, and the chance of a draw."""
+    if len(players := body.players()) <= FEW and not body.is_large():
+        return Reply(await services.predictor.predict(ladder, body, players))
     return await _ask(services, ladder, predict, body)
 
 
@@ -101,7 +87,7 @@ def _tournament(outlook: Outlook, request: TournamentRequest) -> TournamentOdds:
 async def tournament_odds(services: Services, ladder: str, body: TournamentRequest) -> Reply:
     """The odds and seeding of a knockout or a round robin."""
     found = await services.views.look_up(ladder, body.players(), ranks=False)
-    return Reply(await services.helpers.run(_work_out, _tournament, found, body))
+    return Reply(await services.helpers.run(work_out, _tournament, found, body))
 
 
 class OpponentsQuery(Query):
@@ -128,7 +114,7 @@ async def find_opponents(services: Services, ladder: str, player: str, query: Op
             for it in players_of(near)
             if it.player not in excluded and is_active(it, near.head, query.active_days)
         ]
-        outlook = _outlook(await views.look_up(ladder, [player, *names], ranks=False))
+        outlook = outlook_of(await views.look_up(ladder, [player, *names], ranks=False))
         answer = opponents(outlook, player, names, query.min_win, query.max_win, query.limit)
         if len(answer.opponents) == query.limit or count >= own.head.ranked:
             break
