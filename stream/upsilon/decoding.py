@@ -83,9 +83,14 @@ def ladder_named_in(value: bytes | None) -> str | None:
     return ladder if isinstance(ladder, str) else None
 
 
+def unframed(value: bytes) -> bytes:
+    """Without what may come before the JSON."""
+    return value[_REGISTRY_FRAME:] if value.startswith(b"\0") else value.removeprefix(_BOM)
+
+
 def _unwrap(value: bytes, headers: Sequence[tuple[str, bytes]]) -> bytes:
     """A CloudEvent's id and time stand in where its data has none."""
-    value = value[_REGISTRY_FRAME:] if value.startswith(b"\0") else value.removeprefix(_BOM)
+    value = unframed(value)
     envelope: dict[str, Any] = {key[3:]: text.decode() for key, text in headers if key in ("ce_id", "ce_time") and text}
     if _decode_outline(value).specversion is not None:
         envelope = _decode_fields(value)

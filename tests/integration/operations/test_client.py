@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import os
 import random
 import subprocess
@@ -119,6 +120,12 @@ def test_both_clients_publish_once(live, ladder, over):
         assert client.wait(client.publish(match).placed).duplicates == 1
         assert {it.player: it.rating for it in client.everyone(ladder)} == {"a": 1516, "b": 1484}
         assert len(client.history(ladder, "a").changes) == 1
+
+
+def test_framed_bytes_go_over_http_too(live, ladder):
+    frames = enumerate([b"\xef\xbb\xbf", b"\0\0\0\0\x07"])
+    events = [frame + json.dumps(duel(id, ladder, "a", "b")).encode() for id, frame in frames]
+    assert live.client.publish(events, wait=True).rated == 2
 
 
 def test_a_retry_after_a_lost_answer_counts_once(live, ladder):
