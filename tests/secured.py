@@ -1,5 +1,6 @@
 """A Kafka and a Redis as a studio would have them: TLS, logins, and no right that was not granted."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,6 +95,12 @@ def secured_kafka(folder, certificates):
         server.kill()
 
 
+def manual_rules():
+    """The very ACL rules that the manual gives."""
+    manual = (Path(__file__).parents[1] / "docs" / "security.md").read_text()
+    return re.search(r"ACL SETUSER upsilon on >PASSWORD (.*)", manual)[1].split()
+
+
 def secured_redis(folder, certificates, rules, program=None):
     """Its `secure_url` takes only TLS with a client certificate. Its `url` takes the password "root"."""
     port = free_port()
@@ -102,6 +109,7 @@ def secured_redis(folder, certificates, rules, program=None):
     extra = [str(word) for name, value in tls.items() for word in (f"--tls-{name}", value)]
     extra += ["--requirepass", "root", "--user", USER, "on", f">{PASSWORD}", *rules]
     server = RedisServer(folder, extra=extra, program=program)
+    server.secure_port = port
     server.secure_url = (
         f"rediss://{USER}@127.0.0.1:{port}?ssl_ca_certs={certificates.ca}&ssl_certfile={certificates.client}"
     )

@@ -24,7 +24,7 @@ def as_wheel(pip, folder):
 def from_git(_pip, folder):
     """The last commit, so a file that was never added is missed."""
     subprocess.run(["git", "clone", "--quiet", ROOT, folder / "clone"], check=True)
-    return f"upsilon-ratings[local] @ git+{(folder / 'clone').as_uri()}"
+    return f"upsilon-ratings[local] @ git+file://localhost{folder}/clone"  # older pips need the host
 
 
 @pytest.mark.long

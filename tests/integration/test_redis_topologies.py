@@ -1,72 +1,13 @@
 """The whole product on a Cluster and under Sentinel."""
 
 import random
-import threading
 import time
-from collections import defaultdict
-from contextlib import contextmanager
 
-import orjson
 import pytest
 
-from tests.installation import Installation, duel, until
+from tests.installation import Installation, until
+from tests.league import League
 from tests.topologies import ask, cluster_set_up, sentinel_set_up
-from upsilon.errors import UpsilonError
-
-
-class League:
-    """Sends duels, and keeps what textbook Elo makes of them."""
-
-    def __init__(self, installation, ladders):
-        self.installation, self.ladders, self.random = installation, ladders, random.Random(1)
-        self.ratings = {ladder: defaultdict(lambda: 1500.0) for ladder in ladders}
-        self.rounds, self.producer = 0, installation.producer()
-
-    def play(self, rounds):
-        for _ in range(rounds):
-            self.rounds += 1
-            for ladder, ratings in self.ratings.items():
-                winner, loser = (f"p{number}" for number in self.random.sample(range(30), 2))
-                gain = 32 / (1 + 10 ** ((ratings[winner] - ratings[loser]) / 400))
-                ratings[winner] += gain
-                ratings[loser] -= gain
-                event = orjson.dumps(duel(self.rounds, ladder, winner, loser))
-                self.producer.produce(self.installation.topic, event, ladder)
-        assert self.producer.flush(60) == 0
-
-    @contextmanager
-    def playing(self):
-        over = threading.Event()
-
-        def keep_playing():
-            while not over.wait(0.02):
-                self.play(10)
-
-        thread = threading.Thread(target=keep_playing)
-        thread.start()
-        try:
-            yield
-        finally:
-            over.set()
-            thread.join()
-
-    def rated(self, ladder):
-        try:
-            return self.installation.client.ladder(ladder).matches
-        except UpsilonError:
-            return 0
-
-    def advance(self):
-        """Returns once every ladder has rated a match that is yet to be sent."""
-        sent = self.rounds
-        until(lambda: all(self.rated(ladder) > sent for ladder in self.ladders))
-
-    def check(self):
-        for ladder, expected in self.ratings.items():
-            until(lambda: self.rated(ladder) == self.rounds, what=f"all of {ladder}")  # noqa: B023
-            assert self.installation.ratings(ladder) == pytest.approx(dict(expected), abs=0.001)
-            assert self.installation.client.audit(ladder).ok
-        assert all(role.process.poll() is None for role in self.installation.roles)
 
 
 def test_a_cluster_rates_exactly_while_a_slot_moves_and_a_shard_fails_over(kafka, tmp_path):

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import uuid
-from pathlib import Path
 
 import orjson
 import psutil
@@ -11,13 +10,12 @@ import pytest
 from click.testing import CliRunner
 
 from tests.installation import UPSILON, Installation, duel, until
-from tests.secured import PASSWORD, USER, Certificates, secured_kafka, secured_redis
+from tests.secured import PASSWORD, USER, Certificates, manual_rules, secured_kafka, secured_redis
 from tests.topologies import ask
 from upsilon.cli import main
 from upsilon.local import RedisServer, conda_program
 
 WRONG = "not-the-p@ssword"
-MANUAL = Path(__file__).parents[2] / "docs" / "security.md"
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +32,9 @@ def broker(tmp_path_factory, certificates):
 
 @pytest.fixture(scope="module")
 def valkey(tmp_path_factory, certificates):
-    """With the very rules that the manual gives."""
-    rules = re.search(r"ACL SETUSER upsilon on >PASSWORD (.*)", MANUAL.read_text())[1].replace("~", "~studio.")
+    rules = [rule.replace("~", "~studio.") for rule in manual_rules()]
     program = conda_program("valkey-server 9.*", "valkey-server")
-    with secured_redis(tmp_path_factory.mktemp("valkey"), certificates, rules.split(), program) as server:
+    with secured_redis(tmp_path_factory.mktemp("valkey"), certificates, rules, program) as server:
         yield server
 
 

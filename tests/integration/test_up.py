@@ -1,12 +1,14 @@
 """`upsilon up`, as someone at a terminal uses it."""
 
+import os
 import signal
 import subprocess
 
 import httpx
 import psutil
+import pytest
 
-from tests.installation import UPSILON, Installation, duel, until
+from tests.installation import UPSILON, Installation, Role, duel, until
 from tests.up import post, running, up
 
 # Faust reads these without a prefix, and other programs set them.
@@ -56,3 +58,23 @@ def test_a_taken_port_is_named_and_success_is_not_announced(live, tmp_path):
     done = subprocess.run([*UPSILON, "up"], env=environment, capture_output=True, text=True, timeout=120, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert f"cannot listen on {live.server.address}" in done.stderr
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("children", [2, 4, 6, 7])
+def test_ctrl_c_during_the_start_leaves_nothing_and_the_next_start_works(tmp_path, children):
+    """A terminal signals the whole foreground group. Each child comes with the shell that tethers it."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("UPSILON_")}
+    role = Role(["setsid", *UPSILON, "up", "--data-dir", str(tmp_path / "data")], environment, tmp_path)
+    try:
+        parent = psutil.Process(role.process.pid)
+        family = until(lambda: len(found := parent.children(recursive=True)) >= children and found, 200)
+        os.killpg(parent.pid, signal.SIGINT)
+        role.process.wait(60)
+        until(lambda: not any(map(running, family)), what="the last child to end")
+    finally:
+        role.kill()
+    assert "Traceback" not in role.log.read_text()
+    with up(tmp_path) as role:
+        assert post(role, duel(1, "chess", "ann", "bo"))["rated"] == 1
+        role.kill()
