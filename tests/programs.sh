@@ -9,7 +9,7 @@ has() { command -v "$1" >/dev/null; }
 get_chromium() {
     if [ "$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; then
         apt-get -qq update
-        DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends chromium >/dev/null
+        DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends chromium-headless-shell >/dev/null
     else
         "$bin/playwright" install --only-shell chromium
     fi
@@ -28,5 +28,5 @@ get_promtool() {
     mv unpacked/usr/bin/promtool "$bin"
 }
 
-has chromium || get_chromium
+has chromium-headless-shell || get_chromium
 if ! has promtool && has apt-get; then get_promtool; fi

@@ -8,10 +8,10 @@ expect.set_options(timeout=15_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    """The machine's own Chromium if it has one, or else Playwright's."""
+    """The machine's own headless Chromium if it has one, or else Playwright's."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]
+            executable_path=shutil.which("chromium-headless-shell"), args=["--disable-gpu", "--disable-quic"]
         )
 
 
