@@ -61,6 +61,7 @@ class Flat(NamedTuple):
     team_counts: list[int]
     team_sizes: list[int]
     ranks: list[Sequence[float]]  # one sequence a match; lower is better
+    plain: bool  # whether no match has more than teams, ranks and a time
 
 
 def nobody(_name: str) -> bool:
@@ -79,7 +80,7 @@ def epoch_seconds(at: datetime | float) -> float:
 
 def check_ids(values: Sequence[Id], what: str) -> tuple[list[str], bytes]:
     """The ids as text, and the same in UTF-8 with a line each."""
-    texts: list[str] = list(values)  # type: ignore[arg-type]
+    texts: list[str] = values if isinstance(values, list) else list(values)  # type: ignore[arg-type]
     try:
         lines = "\n".join(texts)
     except TypeError:
@@ -119,11 +120,16 @@ def flatten(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody
     if not duels or any(map(eq, names[::2], names[1::2])):
         _check_lineups(lineups, names, may_repeat)
     ids, id_bytes = check_ids([match.id for match in matches], "the match id")
-    _check_options(matches)
+    detailed = [
+        m
+        for m in matches
+        if m.scores is not None or m.home is not None or m.weight is not None or m.kind or m.played or m.left
+    ]
+    _check_options(detailed)
     ranks = [match.ranks or _ranks_from_scores(match) for match in matches]
     if list(map(len, ranks)) != team_counts:
         raise Refusal(f"there are {team_counts[0]} teams but {len(ranks[0])} ranks")
-    return Flat(matches, ids, names, id_bytes, name_bytes, team_counts, team_sizes, ranks)
+    return Flat(matches, ids, names, id_bytes, name_bytes, team_counts, team_sizes, ranks, not detailed)
 
 
 def sift(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody) -> tuple[Flat, dict[int, Refusal]]:

@@ -89,14 +89,17 @@ def _runs(first: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def tabulate(flat: Flat, arrived: np.ndarray | None = None) -> Batch:
     """`arrived` has the time, in epoch seconds, for each match that gives none."""
-    events, count = flat.matches, len(flat.matches)
+    count = len(flat.matches)
+    events = () if flat.plain else flat.matches
     matches = np.empty(count, MATCH)
     matches["teams"] = flat.team_counts if len(flat.team_sizes) > 2 * count else 2
     matches["at"] = _times(flat, arrived)
     homes, weights, kinds = [m.home for m in events], [m.weight for m in events], [m.kind for m in events]
     codes = {kind: kind_code(kind) for kind in set(kinds)}
-    matches["home"] = -1 if homes.count(None) == count else [-1 if home is None else home for home in homes]
-    matches["weight"] = 1 if weights.count(None) == count else [1 if weight is None else weight for weight in weights]
+    matches["home"] = -1 if homes.count(None) == len(homes) else [-1 if home is None else home for home in homes]
+    matches["weight"] = (
+        1 if weights.count(None) == len(weights) else [1 if weight is None else weight for weight in weights]
+    )
     matches["kind"] = list(map(codes.__getitem__, kinds)) if any(codes) else 0
 
     team_count = len(flat.team_sizes)

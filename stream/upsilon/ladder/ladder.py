@@ -168,7 +168,7 @@ class Ladder(Generic[Key]):
 
     def rank(self, slots: np.ndarray) -> np.ndarray:
         """Puts these distinct players on or off the leaderboard, as the rules say. Returns who was on it before."""
-        people = self.roster.people[slots]
+        people = self.roster.people_at(slots)
         was, now = people["flags"] & RANKED != 0, self.policies.on_board(people, self.head.swept)
         self.roster.people["flags"][slots] = people["flags"] & ~np.uint16(RANKED) | now
         self.head.ranked += int(np.count_nonzero(now)) - int(np.count_nonzero(was))

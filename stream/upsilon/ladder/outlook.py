@@ -51,7 +51,7 @@ class Outlook:
         self.known = known[:-1]
         self._rows = ladder.roster.rows[slots]
         self._rows[~known] = ladder.newcomer
-        people = ladder.roster.people[slots]
+        people = ladder.roster.people_at(slots)
         self._games = np.where(known, people["matches"], 0.0)
         elapsed = ((ladder.head.now if at is None else at) - people["at"]) / DAY
         self._idle = np.where(known & (elapsed > 0), elapsed, 0.0)

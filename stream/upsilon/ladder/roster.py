@@ -29,6 +29,10 @@ class Roster(Generic[Key]):
         self.rows = rows
         self.people = rows[:, :PLAYER_WORDS].view(PLAYER)[:, 0]
 
+    def people_at(self, slots: np.ndarray) -> np.ndarray:
+        """As people[slots], which would copy field by field."""
+        return self.rows[slots, :PLAYER_WORDS].view(PLAYER)[:, 0]
+
     def slots(self, keys: Sequence[Key]) -> np.ndarray:
         """Unknown keys get the next slots in order, whose rows the caller must fill."""
         known = len(self.keys)

@@ -50,6 +50,7 @@ class Lane:
         return self.broken or self._acting or self.writer.heavy
 
     def offer(self, partition: Partition, parcel: Parcel) -> None:
+        partition.queued_in.add(self.name)
         if partition in self.dropped or (self.slow and self.backlog.size > _SLOW_LANE_BYTES):
             self.dropped.setdefault(partition, parcel.first)
             return

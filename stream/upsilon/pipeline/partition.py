@@ -39,6 +39,7 @@ class Partition:
     answered_at: float = field(default_factory=time.time)
     waiting: deque[RecordBatch] = field(default_factory=deque)
     waiting_records: int = 0
+    queued_in: set[str] = field(default_factory=set)  # the lanes that may still hold events of ours
     origins: dict[str, Origin] = field(default_factory=dict)
     unsaved: dict[str, int] = field(default_factory=dict)
     unchecked: list[str] = field(default_factory=list)

@@ -20,7 +20,7 @@ _RECORDS_AT_ONCE = 1000
 # One ladder needs only its next steps ready. Many ladders need enough each to be worth a parcel, and a commit.
 _EVENTS_A_LANE = 200
 _SORTED_BYTES = 24 << 20
-_QUEUED_BYTES = 160 << 20
+_QUEUED_BYTES = 128 << 20
 _QUEUED_BYTES_A_LANE = 8 << 20
 CACHED_BYTES = 500 << 20
 _BYTES_A_NAME = 64
@@ -38,8 +38,9 @@ class Router:
 
     def floor(self, partition: Partition) -> int:
         """The offset below which all of the partition is done."""
-        undone = (self.lanes[name].first_undone(partition) for name in self._context.busy)
-        return min([partition.routed, *(offset for offset in undone if offset is not None)])
+        undone = {name: self.lanes[name].first_undone(partition) for name in partition.queued_in}
+        partition.queued_in = {name for name, offset in undone.items() if offset is not None}
+        return min([partition.routed, *(offset for offset in undone.values() if offset is not None)])
 
     async def route(self, partition: Partition) -> None:
         """Empties the partition's waiting batches."""
@@ -78,6 +79,8 @@ class Router:
                 return
             context.room.clear()
             await context.room.wait()
+            if len(sizes) > 100:
+                await asyncio.sleep(len(sizes) / 50_000)  # adding up so many after each commit would rival rating
 
     async def _hand_over(self, partition: Partition, parcels: dict[str, list[Parcel]], end: int) -> None:
         strays = [

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import lru_cache
 from itertools import count, pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from upsilon.settings import Settings
 from upsilon.signing import keyring
 from upsilon.store.keys import strays_name
 from upsilon.texts import Texts
+
+_headers = attrgetter("headers")
 
 
 class Sorter:
@@ -99,10 +102,10 @@ def _ladders(matches: list[Match]) -> list[str]:
 
 def _needs_care(records: list[Record], matches: list[Match], ladders: list[str]) -> bool:
     """A header may hold the time that a match lacks."""
-    undated = [record for record, match in zip(records, matches, strict=True) if match.at is UNSET and record.headers]
-    return any(key == "ce_time" for record in undated for key, _ in record.headers) or not all(
-        map(_is_ladder_name, set(ladders))
-    )
+    if not all(map(_is_ladder_name, set(ladders))):
+        return True
+    undated = [i for i, match in enumerate(matches) if match.at is UNSET] if any(map(_headers, records)) else ()
+    return any(key == "ce_time" for index in undated for key, _ in records[index].headers)
 
 
 @lru_cache(maxsize=2 * MAX_LADDERS)
