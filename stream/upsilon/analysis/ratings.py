@@ -1,7 +1,5 @@
 """The ratings that a live ladder would give a history."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TypedDict
@@ -75,13 +73,3 @@ def standings(history: History, model: str) -> list[Standing]:
             strict=True,
         )
     ]
-
-
-def lookalikes(names: list[str]) -> list[list[str]]:
-    """Groups of names that differ only by case, spaces, a final full stop or the form of their letters."""
-    keys = ["".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".") for name in names]
-    groups: dict[str, list[str]] = {key: [] for key, count in Counter(keys).items() if count > 1}
-    for key, name in zip(keys, names, strict=True):
-        if key in groups:
-            groups[key].append(name)
-    return list(groups.values())

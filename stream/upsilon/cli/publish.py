@@ -12,7 +12,15 @@ import msgspec
 from upsilon.answers import Placed, Published
 from upsilon.cli.connecting import connect, settings_options
 from upsilon.cli.output import json_option, note, print_json, progress
-from upsilon.cli.reading import FILE, file_options, read_all, report_problems, skip_option
+from upsilon.cli.reading import (
+    FILE,
+    file_options,
+    players_in,
+    read_all,
+    report_lookalikes,
+    report_problems,
+    skip_option,
+)
 from upsilon.errors import Refusal, UpsilonError
 from upsilon.settings import Settings
 
@@ -20,6 +28,8 @@ if TYPE_CHECKING:
     from upsilon.actions import Action
     from upsilon.client import Client
     from upsilon.files import Chunk, ReadOptions
+
+_TYPED_BY_HAND = 10_000  # matches; looking for misspelt names in more would slow a large file
 
 
 class _Sender:
@@ -90,7 +100,9 @@ def _chunks(paths: Sequence[str], options: "ReadOptions") -> Iterator[tuple[str,
 
     for path in paths:
         with progress(f"Publishing {path}", size_of(path)) as advance:
-            for chunk in read_matches(path, options):
+            for number, chunk in enumerate(read_matches(path, options)):
+                if not number and len(chunk.ladders) == 1:
+                    report_lookalikes(players_in(chunk.matches[:_TYPED_BY_HAND]))
                 yield path, chunk
                 advance(chunk.bytes_read)
 

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from upsilon.cli.output import json_option, note, print_json, print_table
-from upsilon.cli.reading import FILE, file_options, load_history, skip_option
+from upsilon.cli.reading import FILE, file_options, load_history, report_lookalikes, skip_option
 
 if TYPE_CHECKING:
     from upsilon.files import ReadOptions
 
 _SCREENFUL = 40
-_LOOKALIKES_SHOWN = 20
 _FORMATS = {"rank": "d", "player": "", "rating": ".1f", "deviation": ".1f"}
 _FORMATS |= dict.fromkeys(["matches", "wins", "draws", "losses"], ",d")
 
@@ -37,7 +36,7 @@ def rate(
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     history = load_history(file, options, skip_bad_rows, model)
-    from upsilon.analysis.ratings import Standing, lookalikes, standings
+    from upsilon.analysis.ratings import Standing, standings
     from upsilon.files import write_table
 
     rows = standings(history, model)
@@ -51,8 +50,4 @@ def rate(
         print_table(columns, ([row.get(name) for name in columns] for row in shown))
         if len(shown) < len(rows):
             note(f"The first {len(shown):,} of {len(rows):,} players; --limit shows more.")
-    groups = lookalikes(history.names)
-    for group in groups[:_LOOKALIKES_SHOWN]:
-        note(f"Rated apart, though nearly the same name: {', '.join(map(repr, group[:10]))}")
-    if len(groups) > _LOOKALIKES_SHOWN:
-        note(f"There are {len(groups) - _LOOKALIKES_SHOWN:,} more such groups of names.")
+    report_lookalikes(history.names)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+_LOOKALIKES_SHOWN = 20
 
 skip_option = click.option("--skip-bad-rows", is_flag=True, help="Go on without the rows that cannot be read.")
 
@@ -75,6 +76,20 @@ def report_problems(path: str, problems: Sequence["Problem"]) -> None:
         note(f"{path}, {problem}" + (f": {problem.text[:200]}" if problem.text else ""))
 
 
+def report_lookalikes(names: Sequence[str]) -> None:
+    from upsilon.files.lookalikes import lookalikes
+
+    groups = lookalikes(names)
+    for group in groups[:_LOOKALIKES_SHOWN]:
+        note(f"Rated apart, though nearly the same name: {', '.join(map(repr, group[:10]))}")
+    if len(groups) > _LOOKALIKES_SHOWN:
+        note(f"There are {len(groups) - _LOOKALIKES_SHOWN:,} more such groups of names.")
+
+
+def players_in(matches: Sequence["Match"]) -> list[str]:
+    return list(dict.fromkeys(str(name) for match in matches for team in match.teams for name in team))
+
+
 def read_all(paths: Sequence[str], options: "ReadOptions") -> list["Match"]:
     """The matches of files that must hold nothing else, and no bad row."""
     from upsilon.files import Problem, read_matches
@@ -90,6 +105,7 @@ def read_all(paths: Sequence[str], options: "ReadOptions") -> list["Match"]:
             raise Refusal(f"rows that cannot be used: {len(problems):,}. Nothing was sent")
     if not matches:
         raise Refusal(f"there are no matches in {', '.join(paths)}")
+    report_lookalikes(players_in(matches))
     return matches
 
 

@@ -1,7 +1,7 @@
 """Ratings from another system, or from our own export."""
 
 from datetime import UTC, datetime, timedelta
-from math import isnan
+from math import isclose, isnan
 
 import msgspec
 
@@ -12,6 +12,8 @@ from upsilon.files.chunks import summary_of
 from upsilon.files.options import ReadOptions
 from upsilon.files.sources import Source, Tabular, open_source
 from upsilon.files.tables.headings import rating_roles
+
+_TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 def read_ratings(source: Source, options: ReadOptions | None = None) -> list[ImportedRating]:
@@ -44,6 +46,9 @@ def read_ratings(source: Source, options: ReadOptions | None = None) -> list[Imp
             read[code] = row, msgspec.convert(fields, ImportedRating)
         except (Refusal, msgspec.ValidationError) as error:
             cells.faults[row] = str(error)
+    for row, it in read.values():
+        if str(it.player).casefold().rstrip(":") in _TOTALS and isclose(2 * it.rating, ratings.sum(), rel_tol=1e-3):
+            cells.faults[row] = f"{it.player!r} is the sum of the other rows, not a player"
     if problems := cells.problems():
         raise Refusal(summary_of(problems))
     if not read:

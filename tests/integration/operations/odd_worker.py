@@ -22,7 +22,7 @@ apply, commit = Lane._apply, Transaction.commit
 
 
 async def noting_the_action(lane, partition, parcel):
-    acting.set((lane.name, parcel.events[0].id if parcel.is_action else None))
+    acting.set((lane.name, parcel.event(0).id if parcel.is_action else None))
     await apply(lane, partition, parcel)
 
 

@@ -100,6 +100,13 @@ def test_publish_reports_bad_rows_and_sends_the_rest(upsilon, live, ladder):
     assert (counts["duplicates"], counts["unreadable"]) == (2, 1)
 
 
+@pytest.mark.parametrize("flag", ["--wait", "--sync"])
+def test_publish_points_out_a_name_typed_in_two_ways(upsilon, ladder, flag):
+    assert "'Ann', 'ann'" in upsilon(
+        "publish", "-", "--ladder", ladder, flag, input="id,winner,loser\n1,Ann,b\n2,ann,b"
+    )
+
+
 @pytest.mark.parametrize("direct", [False, True])
 def test_publish_keeps_actions_in_their_place(live, ladder, direct):
     events = [{"type": "configure", "id": "c", "ladder": ladder, "settings": {"model": "elo:k=20"}}]

@@ -47,7 +47,13 @@ def test_another_system_s_export(tmp_path):
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [("bo,high,", "'high' is not a number"), ("ann,1,", "on line 2 too"), ("bo,1e9,", "<="), ("bo,1,2.5", "int")],
+    [
+        ("bo,high,", "'high' is not a number"),
+        ("ann,1,", "on line 2 too"),
+        ("bo,1e9,", "<="),
+        ("bo,1,2.5", "int"),
+        ("Total,1500,", "sum of"),
+    ],
 )
 def test_a_bad_row_stops_an_import(tmp_path, row, cause):
     (tmp_path / "r.csv").write_text(f"player,rating,matches\nann,1500,\n{row}\n")
