@@ -64,8 +64,10 @@ class Run:
         self._http, self._choosing = httpx.Client(timeout=5, trust_env=False), threading.Lock()
 
     def start(self, seed, matches):
-        roles = [self.installation.launch_server(), *(self.launch_worker() for _ in range(WORKERS))]
+        server, first = self.installation.launch_server(), self.launch_worker()
         self.backend = Backend(self.installation, Workload(seed, matches).events, seed)
+        first.wait_until_ready()  # it fills Numba's cache for the others
+        roles = [server, *(self.launch_worker() for _ in range(WORKERS - 1))]
         for role in roles:
             role.wait_until_ready()
         log.info("started")
