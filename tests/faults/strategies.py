@@ -21,7 +21,7 @@ anything = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(_TEXTS), inner, max_size=2),
     max_leaves=4,
 )
-_NAMES = ["a", "b", "c", "d", 1, 2, "é", "=x"]
+_NAMES = ["a", "b", "c", "d", 1, 2, "é", "=x", 2**64]
 _players, _ids = st.sampled_from(_NAMES), st.integers(0, 10_000)
 _points = st.sampled_from([-1e6, 0, 1e-9, 1500, 1e6])
 _instants = st.sampled_from([None, 0, -6.2e13, 1.7e9, 1e11, 2.5e14, "0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])

@@ -55,6 +55,7 @@ CONFIG = """
 [parameters]
 "path.ladder" = "schemathesis"
 "path.player" = "a"
+"path.match" = "1"
 "query.timeout" = 0.2
 "body.timeout" = 0.2
 """

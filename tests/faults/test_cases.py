@@ -113,6 +113,19 @@ def test_deep_nesting_neither_stops_the_worker_nor_spoils_the_dead_letters(live,
     assert until(lambda: [it for it in live.client.dead_letters(limit=1000) if "[[[[" in (it.payload or "")][1:])
 
 
+def test_an_integer_id_past_64_bits_is_its_decimal_string(live, ladder):
+    huge = 2**127 + 1
+    live.client.publish([duel(huge, ladder, huge, "b"), duel(2, ladder, huge, "c")], wait=True)
+    assert live.client.act(ladder, "void", id=huge, matches=[huge]).matches == 1
+    assert live.ratings(ladder) == {str(huge): 1516, "c": 1484}
+
+
+@pytest.mark.parametrize("depth", [300, 900, 100_000])
+def test_deep_nesting_in_a_request_is_refused(live, ladder, depth):
+    body = b'{"settings":{"tiers":%s}}' % (b"[" * depth + b"]" * depth)
+    assert live.http.post(f"/v1/ladders/{ladder}/configure", content=body).status_code in (400, 422)
+
+
 @pytest.mark.parametrize("name", ["", "{}", "a}b", "{a"])
 def test_braces_cannot_move_a_ladders_keys_to_another_slot(live, name):
     assert live.http.post("/v1/matches", json=duel(1, name, "a", "b")).status_code == 422
