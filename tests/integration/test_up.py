@@ -53,6 +53,7 @@ def test_given_servers_are_used_and_fausts_variables_are_not(kafka, shared_redis
         assert [path.suffix for path in tmp_path.iterdir()] == [".log"]
 
 
+@pytest.mark.long
 def test_a_taken_port_is_named_and_success_is_not_announced(live, tmp_path):
     environment = live.environment | {"UPSILON_HTTP": live.server.address, "UPSILON_PREFIX": f"{live.prefix}other-"}
     done = subprocess.run([*UPSILON, "up"], env=environment, capture_output=True, text=True, timeout=120, cwd=tmp_path)
