@@ -1,10 +1,9 @@
 """Seconds to void a match 100,000 matches back on a ladder of 100,000 players, from the request to its answer.
 
 A void replays from the checkpoint before its match, so it is slowest for a match just before a checkpoint. That is
-timed on a young ladder, on an old one, and on a quiet one, whose ledger has an entry for each match.
+timed on a young ladder and an old one, and then with an entry in the ledger for each match, as a quiet ladder has.
 """
 
-import sys
 import time
 from itertools import islice
 
@@ -13,12 +12,11 @@ import orjson
 from tests.benchmarks.ground import LADDER, installed, medians, newcomers
 from tests.benchmarks.workload import Shape, generate
 from tests.installation import until
+from upsilon.ladder.entry import Entry, pack_entry, unpack_entry
+from upsilon.ladder.ladder import CHECKPOINT_MATCHES, CHECKPOINTS_KEPT
 
 PLAYERS = BACK = 100_000
-# Matches on the ladder, and whether those since the last case are recorded singly.
-CASES = {"young": (339_000, False), "old": (2_019_000, False), "old_and_quiet": (2_259_000, True)}
-# Sending matches singly would give the same ledger, in many minutes.
-SINGLY = "from upsilon.ladder import entry; entry.ENTRY_CHANGES = 2; from upsilon.cli import main; main(['worker'])"
+AGES = {"young": 339_000, "old": 2_019_000}  # in matches
 
 
 def grow(site, matches):
@@ -26,35 +24,59 @@ def grow(site, matches):
         assert site.client.publish(part, wait=True, timeout=600).done
 
 
-def replace_worker(site, *command):
-    site.worker.process.terminate()
-    site.worker.process.wait()
-    site.worker = site.launch_worker(*command).wait_until_ready()
+def single_duels(entry):
+    ids, tables = entry.match_ids(), (entry.seats, entry.changes, entry.matches, entry.teams, entry.chances)
+    for index, id in enumerate(ids):
+        parts = (table[len(table) * index // len(ids) : len(table) * (index + 1) // len(ids)] for table in tables)
+        yield Entry(entry.position + 2 * index, "match", id, *parts)
+
+
+def split_ledger(site):
+    """Gives each recent match an entry of its own. Sending them singly would, in many minutes."""
+    store, ledger = site.store(), site.key(LADDER, "ledger")
+    left, latest_first = CHECKPOINTS_KEPT * CHECKPOINT_MATCHES, []
+    for id, fields in store.xrevrange(ledger):
+        ((token, packed),) = fields.items()
+        if left > 0 and (singles := list(single_duels(unpack_entry(packed)))):
+            latest_first += [(f"{it.end}-0", {token: pack_entry(it)}) for it in reversed(singles)]
+            left -= len(singles)
+        else:
+            latest_first.append((id, fields))
+    with store.pipeline(transaction=False) as pipeline:
+        for id, fields in reversed(latest_first):
+            pipeline.xadd("split", fields, id)
+        pipeline.rename("split", ledger).execute()
 
 
 def timed_void(site, match):
-    store, head = site.store(), site.key(LADDER, "head")
-    until(lambda: len(set(store.hmget(head, "position", "relayed"))) == 1, 600, "the changes to be published")
     began = time.perf_counter()
     outcome = site.client.act(LADDER, "void", matches=[match], timeout=600)
+    seconds = time.perf_counter() - began
     assert outcome.matches == 1
-    return {"seconds": time.perf_counter() - began, "players_moved": outcome.moved}
+    return {"seconds": seconds, "players_moved": outcome.moved}
 
 
-def measure(seed, runs, cases=CASES):
+def measure(seed, runs):
     figures, played = {}, PLAYERS // 2
-    matches = generate(Shape(players=PLAYERS), max(age for age, _ in cases.values()), seed)
+    matches = generate(Shape(players=PLAYERS), max(AGES.values()), seed)
     with installed() as site:
         grow(site.start(), newcomers(PLAYERS))
-        for name, (age, singly) in cases.items():
-            if singly:
-                replace_worker(site, [sys.executable, "-c", SINGLY])
+        store, head = site.store(), site.key(LADDER, "head")
+
+        def settle():
+            until(lambda: len(set(store.hmget(head, "position", "relayed"))) == 1, 600, "the changes to be published")
+
+        def voids(back):
+            settle()
+            return medians([timed_void(site, f"m{seed}-{played - PLAYERS // 2 - back - run}") for run in range(runs)])
+
+        for name, age in AGES.items():
             grow(site, islice(matches, age - played))
-            if singly:
-                replace_worker(site)
-                site.client.act(LADDER, "configure", settings={})  # so that its start is not timed
-            played, last = age, age - PLAYERS // 2 - BACK - 1
-            figures[name] = medians([timed_void(site, f"m{seed}-{last - run}") for run in range(runs)])
+            played = age
+            figures[name] = voids(BACK + 1)
+        settle()
+        split_ledger(site)
+        figures["old_and_quiet"] = voids(BACK + 1 + runs)
         assert site.client.audit(LADDER).ok
     return figures
 

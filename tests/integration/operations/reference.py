@@ -39,6 +39,9 @@ class PlainLadder:
             self.history.append(("match", event["id"], None))
         elif kind == "correct":
             self.matches |= {match["id"]: self._match(match) for match in event["matches"]}
+            for id, anchor in event.get("before", {}).items():
+                self.history = [it for it in self.history if it[:2] != ("moved", id)]
+                self.history.insert(self.history.index(self._place(anchor)), ("moved", id, None))
         elif kind == "void":
             self.matches |= dict.fromkeys(event["matches"])
         elif kind == "refund":
@@ -57,12 +60,13 @@ class PlainLadder:
             self.history += [("to", people[it["player"]], it["rating"]) for it in event["ratings"]]
         elif kind == "season":
             self.history.append(("season", None, event["keep"]))
+        self.history = [it for it in self.history if it[0] != "moved" or self.matches[it[1]]]
 
     def ratings(self):
         ratings = defaultdict(lambda: 1500.0)
         for how, subject, value in self.history:
-            if how == "match":
-                match = self.matches[subject]
+            if how in ("match", "moved"):
+                match = self._place(subject)[0] == how and self.matches[subject]
                 if match and len(set(seated := self._seated(match))) == len(seated):
                     play(ratings, [list(map(self._now, team)) for team in match["teams"]], match["ranks"])
             elif how == "season":
@@ -76,6 +80,9 @@ class PlainLadder:
 
     def _match(self, event):
         return event | {"teams": [[self.people[name] for name in team] for team in event["teams"]]}
+
+    def _place(self, id):
+        return "moved" if ("moved", id, None) in self.history else "match", id, None
 
     def _now(self, person):
         return self._now(self.merged[person]) if person in self.merged else person

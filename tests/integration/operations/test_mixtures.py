@@ -62,9 +62,10 @@ class Story:
         draw, reference = self.draw, self.reference
         player, other = draw.sample(list(reference.people), 2)
         ids = draw.sample(list(reference.matches)[-draw.choice([10, 40, 1000]) :], 2)
+        anchor = draw.choice([id for id in reference.matches if id != ids[0]])
         fields = {
             "void": lambda: {"matches": ids},
-            "correct": lambda: {"matches": list(map(self.match, ids))},
+            "correct": lambda: {"matches": list(map(self.match, ids)), "before": draw.choice([{}, {ids[0]: anchor}])},
             "refund": lambda: {"player": player, "since": START + draw.randrange(self.count) * 3 * HOUR},
             "merge": lambda: {"player": player, "into": other},
             "adjust": lambda: {"player": player} | draw.choice([{"by": -12.5}, {"to": 1700}]),
@@ -88,14 +89,15 @@ def state(installation, ladder):
     return players, forecasts, info.books, info.matches, info.season, info.settings
 
 
-def tell(odd, seed, plain):
+@pytest.mark.parametrize("plain", [True, False])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 20))])
+def test_any_mixture_balances_and_rebuilds(odd, seed, plain):
     story, client = Story(ladder := f"story-{seed}-{plain}", seed, plain), odd.client
     for step, kind in enumerate(story.draw.sample(3 * ACTIONS, 3 * len(ACTIONS))):
-        client.publish(matches := [story.match() for _ in range(story.draw.randrange(1 if step else 10, 15))])
+        matches = [story.match() for _ in range(story.draw.randrange(1 if step else 10, 15))]
+        client.publish(matches, wait=not step)  # there must be a ladder to act on
         for match in matches:
             story.reference.take(match)
-        if not step:
-            until(lambda: ladder in [it.ladder for it in client.ladders()])
         fields = story.action(kind)
         preview = client.act(ladder, kind, dry_run=True, **fields) if step % 3 == 0 else None
         outcome = client.act(ladder, kind, timeout=200, **fields)
@@ -120,12 +122,6 @@ def tell(odd, seed, plain):
     client.discard(ladder)
     client.act(ladder, "configure", settings={})
     assert state(odd, ladder) == before
-
-
-@pytest.mark.parametrize("plain", [True, False])
-@pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(3, 20))])
-def test_any_mixture_balances_and_rebuilds(odd, seed, plain):
-    tell(odd, seed, plain)
 
 
 def test_a_recent_void_after_an_old_one_leaves_the_idle_alone(odd):
