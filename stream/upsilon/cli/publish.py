@@ -1,6 +1,7 @@
 """`upsilon publish`: files of matches, to the topic."""
 
 import gc
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -31,23 +32,30 @@ if TYPE_CHECKING:
 
 _TYPED_BY_HAND = 10_000  # matches; looking for misspelt names in more would slow a large file
 
+_BYTES_A_LOT = 3 << 20
+
 
 class _Sender:
-    """Sends one chunk while the next is read. Only one is in flight, so a ladder's matches stay in order."""
+    """Sends some chunks while the next are read. Only one lot is in flight, so a ladder's matches stay in order."""
 
     def __init__(self, client: "Client", settings: Settings, timeout: float) -> None:
         self._client, self._settings, self._timeout = client, settings, timeout
         self._thread = ThreadPoolExecutor(1)
         self._in_flight: Future[list[Placed]] | None = None
         self._placed: list[Placed] = []
+        self._ladders: list[str] = []
+        self._payloads: list[bytes] = []
+        self._bytes = 0
         self.actions = 0
 
-    def send(self, chunk: "Chunk") -> None:
-        if chunk.payloads:
-            count, names = len(chunk.payloads), chunk.ladders
-            ladders = [*names] * count if len(names) == 1 else [match.ladder for match in chunk.matches]
-            self.placed()
-            self._in_flight = self._thread.submit(self._client.send, ladders, chunk.payloads)
+    def send(self, chunk: "Chunk", piped: bool) -> None:
+        """What comes by a pipe goes at once, since the next chunk may be long in coming."""
+        count, names = len(chunk.payloads), chunk.ladders
+        self._ladders += [*names] * count if len(names) == 1 else [match.ladder for match in chunk.matches]
+        self._payloads += chunk.payloads
+        self._bytes += sum(map(len, chunk.payloads))
+        if piped or self._bytes > _BYTES_A_LOT:
+            self._dispatch()
         for _, action, payload in chunk.actions:
             self._act(action, payload)
 
@@ -63,10 +71,16 @@ class _Sender:
         self._client.act(action.ladder, action.verb, **fields)
         self.actions += 1
 
-    def placed(self) -> list[Placed]:
+    def _dispatch(self) -> None:
         if self._in_flight:
             self._placed += self._in_flight.result()
-            self._in_flight = None
+        lot, self._ladders, self._payloads, self._bytes = (self._ladders, self._payloads), [], [], 0
+        self._in_flight = self._thread.submit(self._client.send, *lot) if lot[0] else None
+
+    def placed(self) -> list[Placed]:
+        """Returns once all that was read is on the topic."""
+        while self._in_flight or self._payloads:
+            self._dispatch()
         return self._placed
 
     def settled(self) -> Published:
@@ -149,7 +163,7 @@ def publish(
         for path, chunk in _chunks(files, options):
             report_problems(path, chunk.problems)
             unreadable += len(chunk.problems)
-            sender.send(chunk)
+            sender.send(chunk, piped=not os.path.isfile(path))
         placed = sender.placed()
         result = sender.settled() if wait else Published(sum(n for place in placed for _, n in place.runs), placed)
     _report(result, sender.actions, unreadable, as_json)

@@ -1,11 +1,14 @@
 """Putting events on the topic of matches."""
 
 import asyncio
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count, repeat, takewhile
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.producer.message_accumulator import BatchBuilder
 
 from upsilon.answers import Placed
 from upsilon.errors import Unavailable
@@ -14,6 +17,18 @@ from upsilon.pipeline.kafka import REQUEST_TIMEOUT_MS, plain_errors, start_produ
 from upsilon.settings import Settings
 
 _FEW = 20  # so few events go out singly, and share a request with those of other callers
+
+
+def _batches(producer: AIOKafkaProducer, keys: Sequence[bytes], values: Sequence[bytes]) -> Iterator[BatchBuilder]:
+    """Goes straight to aiokafka's compiled builder, since its Python wrapper costs more than checking a match."""
+    now = repeat(int(time.time() * 1000))
+    while values:
+        batch = producer.create_batch()
+        added = takewhile(bool, map(batch._builder.append, count(), now, keys, values, repeat([])))  # None when full
+        batch._relative_offset = taken = len(list(added))
+        batch.close()
+        yield batch
+        keys, values = keys[taken:], values[taken:]
 
 
 class Publisher:
@@ -57,9 +72,9 @@ class Publisher:
             ) from None
 
     async def _publish(self, ladders: Sequence[str], values: Sequence[bytes], partition: int | None) -> list[Placed]:
-        count = len(await self.partitions())
+        partitions = len(await self.partitions())
         keys = {ladder: ladder.encode() for ladder in set(ladders)}
-        homes = {ladder: home_partition(ladder, count) if partition is None else partition for ladder in keys}
+        homes = {ladder: home_partition(ladder, partitions) if partition is None else partition for ladder in keys}
         if len(set(homes.values())) == 1:
             return [await self._send(homes[ladders[0]], ladders, keys, values)]
         indexes: defaultdict[int, list[int]] = defaultdict(list)
@@ -80,15 +95,9 @@ class Publisher:
             for ladder, value in zip(ladders, values, strict=True):
                 sent.append((await producer.send(self._topic, value, keys[ladder], partition), 1))
         else:
-            batch = producer.create_batch()
-            for key, value in zip(map(keys.__getitem__, ladders), values, strict=True):
-                while batch.append(key=key, value=value, timestamp=None) is None:
-                    sent.append(
-                        (await producer.send_batch(batch, self._topic, partition=partition), batch.record_count())
-                    )
-                    batch = producer.create_batch()
-            sent.append((await producer.send_batch(batch, self._topic, partition=partition), batch.record_count()))
-        runs = [((await acknowledged).offset, count) for acknowledged, count in sent]
-        offsets = (offset for first, count in runs for offset in range(first, first + count))
+            for batch in _batches(producer, list(map(keys.__getitem__, ladders)), values):
+                sent.append((await producer.send_batch(batch, self._topic, partition=partition), batch.record_count()))
+        runs = [((await acknowledged).offset, size) for acknowledged, size in sent]
+        offsets = (offset for first, size in runs for offset in range(first, first + size))
         last = dict(zip(ladders, offsets, strict=True)) if len(keys) > 1 else {ladders[0]: sum(runs[-1]) - 1}
         return Placed(partition, runs, last)
