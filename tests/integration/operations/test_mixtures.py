@@ -81,6 +81,10 @@ class Story:
         return fields[kind]()
 
 
+def moves_in(outcome):
+    return sorted((move.before, move.after) for move in outcome.moves)
+
+
 def state(installation, ladder):
     """All that ratings, and the forecasts to come, consist of."""
     players = sorted(installation.client.everyone(ladder), key=lambda it: it.player)
@@ -103,7 +107,7 @@ def test_any_mixture_balances_and_rebuilds(odd, seed, plain):
         outcome = client.act(ladder, kind, timeout=200, **fields)
         story.reference.take(fields | {"type": kind})
         where = f"after step {step}, {kind} {fields}"
-        assert not preview or [it.after for it in preview.moves][:100] == [it.after for it in outcome.moves], where
+        assert not preview or moves_in(preview) == moves_in(outcome), where
         audit = client.audit(ladder)
         assert (audit.faults, audit.unexplained) == ([], 0), where
         if plain:
