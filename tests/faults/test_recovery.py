@@ -13,6 +13,7 @@ from tests.faults.waiting import counted, wait_for
 from tests.faults.workload import duels
 from tests.installation import Installation, duel, until
 from upsilon.local import free_port
+from upsilon.settings import Settings
 
 MATCHES = 30_000
 
@@ -99,6 +100,8 @@ def test_a_worker_stops_where_going_on_would_be_wrong_and_resume_is_the_way_out(
 
     # Retention passes our offset.
     stop(narrow.worker)
+    (group,) = narrow.admin.describe_consumer_groups([Settings(prefix=narrow.prefix).consumer_group]).values()
+    assert not group.result().members, "the next worker would have to wait for its session to end"
     narrow.produce(duels("chess", 10, 20, 4))
     delete_records_before(narrow, 15)
     worker = stops_then_resumes(narrow, narrow.launch_worker(), "Kafka has deleted all before 15")
