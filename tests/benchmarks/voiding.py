@@ -20,7 +20,8 @@ AGES = {"young": 339_000, "old": 2_019_000}  # in matches
 
 
 def grow(site, matches):
-    while part := list(islice(matches, 1000)):
+    """In parts too large for the answer to explain each change, which would take most of the time."""
+    while part := list(islice(matches, 5000)):
         assert site.client.publish(part, wait=True, timeout=600).done
 
 

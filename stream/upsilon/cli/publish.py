@@ -114,9 +114,11 @@ def _chunks(paths: Sequence[str], options: "ReadOptions") -> Iterator[tuple[str,
 
     for path in paths:
         with progress(f"Publishing {path}", size_of(path)) as advance:
-            for number, chunk in enumerate(read_matches(path, options)):
-                if not number and len(chunk.ladders) == 1:
+            checked = False
+            for chunk in read_matches(path, options):
+                if not checked and len(chunk.ladders) == 1:
                     report_lookalikes(players_in(chunk.matches[:_TYPED_BY_HAND]))
+                    checked = True
                 yield path, chunk
                 advance(chunk.bytes_read)
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.integration.operations.conftest import everyone, followed, run_comman
 from tests.integration.operations.reference import plain_elo
 from upsilon.errors import NotFound, Refusal, UpsilonError
 from upsilon.local import RedisServer
+from upsilon.local.fetch import REDIS, conda_program
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +126,9 @@ def test_trim_lets_a_full_redis_go_on(kept):
 def test_a_backup_is_restored_and_catches_up_from_the_topic(kept, redis, tmp_path):
     client, matches = kept.client, duels("saved", range(200))
     client.publish(matches[:100], wait=True)
-    (backup := tmp_path / "backup.rdb").write_bytes(dump(kept, redis))
+    kept.store().config_set("repl-diskless-sync-delay", 0)
+    backup = tmp_path / "backup.rdb"
+    subprocess.run([conda_program(REDIS, "redis-cli"), "-u", redis.url, "--rdb", backup], check=True)
     client.publish(matches[100:], wait=True)
     client.act("saved", "adjust", player="p0", by=5)
     expected = kept.ratings("saved")

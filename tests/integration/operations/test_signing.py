@@ -14,10 +14,9 @@ FIRST, SECOND = "the first admin key", "a second, with @ in it"
 
 
 def restart(own, **settings):
-    for role in own.roles:
-        role.process.terminate()
-    for role in own.roles:
-        role.process.wait()
+    own.server.kill()
+    own.worker.process.terminate()  # so that it leaves the group, and the next need not wait
+    own.worker.process.wait()
     own.environment |= {f"UPSILON_{name.upper()}": value for name, value in settings.items()}
     own.start()
 
