@@ -15,7 +15,6 @@ from upsilon.store.connection import Conflict
 
 log = logging.getLogger(__name__)
 
-_WAITING_RECORDS = 20_000  # a partition with this many still to decode is not fetched
 _SAVE_SECONDS = 0.1
 _CHECK_SECONDS = 1.0
 _STUCK_SECONDS = 60
@@ -69,9 +68,7 @@ class Feed:
         for number in assigned - self._keepers.keys():
             self._keepers[number] = self._context.spawn(self._keep(number, source))
         wanted = {
-            number: it
-            for number, it in self._partitions.items()
-            if not it.closed and it.waiting_records < _WAITING_RECORDS
+            number: it for number, it in self._partitions.items() if not it.closed and not it.is_sated(len(assigned))
         }
         offsets = {number: it.position for number, it in wanted.items()}
         fetched = await source.fetch(offsets, 0.5 if len(wanted) == len(self._keepers) else 0.02)
@@ -84,7 +81,7 @@ class Feed:
             await partition.note_answer(source.answered_at(number), self._context.settings)
             if position > partition.position and not partition.closed:
                 partition.waiting += batches
-                partition.waiting_records += sum(batch.next_offset - batch.base_offset for batch in batches)
+                partition.fetches.append(position)
                 partition.position = position
                 woken.append(partition)
         return woken

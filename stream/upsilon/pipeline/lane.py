@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 # A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
 _SLOW_LANE_BYTES = 16 << 20
-_STEPS_A_TURN = 25
+_STEPS_A_TURN = 100
 
 
 class Lane:
@@ -149,30 +149,42 @@ class Lane:
         await self._retain()
 
     async def _run_ahead(self, partition: Partition, work: Work) -> Work:
-        """Rates each next step while Redis applies the one before. Returns the last, which is yet to be sent."""
-        writer, staged = self.writer, None
-        for _ in range(_STEPS_A_TURN):
-            # Where several lanes are at work, they keep Redis busy between them.
-            if self.slow or self._context.turns.locked() or not (staged := staged or self._stage_after(work)):
-                break
-            try:
+        """While Redis applies one step, rates the next and looks up the one after. Returns the last, yet to be sent."""
+        writer, landed, tasks = self.writer, list[Work](), list[asyncio.Task]()
+        try:
+            if staged := self._stage_after(work):
                 known = await writer.look_up(staged, work)
-            except Held:
-                break
-            sending = asyncio.create_task(writer.send(work))
-            sending.add_done_callback(lambda _, sent=work.writes.sent: sent.set())  # type: ignore[misc]
-            try:
+            for step in range(_STEPS_A_TURN, -1, -1):
+                if not staged:
+                    break
+                tasks = [sending := asyncio.create_task(writer.send(work))]
+                sending.add_done_callback(lambda _, sent=work.writes.sent: sent.set())  # type: ignore[misc]
                 await work.writes.sent.wait()
+                # Finishing wakes the router and the relay, which any sooner would keep Redis waiting.
+                if landed:
+                    self._finish(partition, landed.pop())
                 writer.seal(following := await writer.record(staged, known))
-                staged = self._stage_after(following)
+                if staged := self._stage_after(following) if step else None:
+                    tasks.append(asyncio.create_task(writer.look_up(staged, work, following)))
                 await sending
-            finally:
-                sending.cancel()
-            self._finish(partition, work)
-            work = following
+                landed.append(work)
+                work = following
+                if staged:
+                    known = await tasks[-1]
+        except Held:
+            pass
+        finally:
+            for task in tasks:
+                if not task.cancel() and not task.cancelled():
+                    task.exception()  # so that one which nobody awaited is not logged
+            if landed:
+                self._finish(partition, landed.pop())
         return work
 
     def _stage_after(self, work: Work) -> Staged | None:
+        # Where several lanes are at work, they keep Redis busy between them.
+        if self.slow or self._evicted or self._context.turns.locked():
+            return None
         step = self.backlog.step(work.parcel.end)
         return self.writer.stage(step) if step else None
 

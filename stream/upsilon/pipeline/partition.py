@@ -24,6 +24,9 @@ WAY_OUT = "Restore Redis from a backup that the topic reaches, or accept the los
 _CHECKED_AT_ONCE = 100
 _SILENCE_SECONDS = 2  # a broker answers each fetch within half a second
 _LOOK_SECONDS = 2  # other partitions wait meanwhile
+# A fetch brings about a megabyte. The next can be half a second away, behind a poll of the broker's idle partitions.
+_FETCHES_AHEAD = 6
+_FETCHES_IN_ALL = 64
 
 
 @dataclass(eq=False)
@@ -38,7 +41,7 @@ class Partition:
     closed: bool = False
     answered_at: float = field(default_factory=time.time)
     waiting: deque[RecordBatch] = field(default_factory=deque)
-    waiting_records: int = 0
+    fetches: deque[int] = field(default_factory=lambda: deque(maxlen=_FETCHES_AHEAD))  # where the latest ones ended
     queued_in: set[str] = field(default_factory=set)  # the lanes that may still hold events of ours
     origins: dict[str, Origin] = field(default_factory=dict)
     unsaved: dict[str, int] = field(default_factory=dict)
@@ -69,6 +72,11 @@ class Partition:
         partition = cls(number, progress, Templates(strays.templates), known, start, with_mail, start)
         await partition._register(store, known)
         return partition
+
+    def is_sated(self, partitions: int) -> bool:
+        """Whether enough is waiting, for one of so many partitions of a worker."""
+        ahead = max(1, min(_FETCHES_AHEAD, _FETCHES_IN_ALL // partitions))
+        return len(self.fetches) >= ahead and self.fetches[-ahead] > self.routed
 
     def reached(self, name: str, offset: int) -> None:
         self.progress.note_silence(name, self.known.get(name, 0))

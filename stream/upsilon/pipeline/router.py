@@ -59,9 +59,7 @@ class Router:
         while partition.waiting and sorter.events <= _EVENTS_A_LANE * len(sorter.lanes) and sorter.size < _SORTED_BYTES:
             records: list[Record] = []
             while partition.waiting and len(records) < _RECORDS_AT_ONCE:
-                batch = partition.waiting.popleft()
-                partition.waiting_records -= batch.next_offset - batch.base_offset
-                records += batch.records(partition.routed)
+                records += partition.waiting.popleft().records(partition.routed)
             for start in range(0, len(records), _RECORDS_AT_ONCE):
                 if last:
                     await asyncio.sleep(0)  # lets a lane keep Redis at work

@@ -82,13 +82,13 @@ class Writer:
         assert self.ladder
         return stage(step, self.ladder.policies)
 
-    async def look_up(self, staged: Staged, unsent: Work | None = None) -> dict[str, bytes]:
-        """Loads the players, and returns the receipts of the ids; also of those in sealed work that Redis lacks."""
+    async def look_up(self, staged: Staged, *sealed: Work) -> dict[str, bytes]:
+        """Loads the players, and returns the receipts of the ids; also of those in work that Redis may still lack."""
         assert self.ladder
-        batch, token = staged.batch, unsent.expected if unsent else self.stored.token
-        known = await self.reader.prepare(token, self.worker, self.ladder, batch.ids, batch.names)
-        if unsent and _repeats(np.concatenate([staged.id_hashes, unsent.id_hashes])):
-            for ids, receipts in unsent.journal.rated:
+        tokens = [work.expected for work in sealed] or [self.stored.token]
+        known = await self.reader.prepare(tokens, self.worker, self.ladder, staged.batch.ids, staged.batch.names)
+        if sealed and _repeats(np.concatenate([staged.id_hashes, *(work.id_hashes for work in sealed)])):
+            for ids, receipts in (rated for work in sealed for rated in work.journal.rated):
                 known |= zip(ids, map(bytes, receipts), strict=True)
         return known
 

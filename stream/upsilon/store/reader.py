@@ -48,14 +48,14 @@ class Reader:
         return await Stored.read(self.store, self.keys)
 
     async def prepare(
-        self, token: bytes, worker: bytes, ladder: Ladder[str], ids: Sequence[str], names: Sequence[str]
+        self, tokens: Sequence[bytes], worker: bytes, ladder: Ladder[str], ids: Sequence[str], names: Sequence[str]
     ) -> dict[str, bytes]:
         """Adds the stored ones among these players to the roster, and returns the receipts of these ids."""
         keys, ids, missing = self.keys, Texts.of(ids), Texts.of(names)
         missing = missing[:0] if ladder.complete else missing.take(np.flatnonzero(ladder.roster.find(missing) < 0))
         asked = [(keys[key], fields) for key, fields in ((Key.IDS, ids), (Key.PLAYERS, missing)) if fields]
         parts = [part for key, fields in asked for part in command_parts("HMGET", key, *pack_columns(fields))]
-        # Tokens are never reused, so if this one still stands after the reading, it stood throughout.
+        # Tokens are never reused, so if one of ours stands after the reading, nobody else has committed.
         parts += map(pack_command, [("GET", keys[Key.HOLD]), ("HGET", keys[Key.HEAD], "token")])
 
         async def send() -> list[Any]:
@@ -66,7 +66,7 @@ class Reader:
         *found, holder, standing = await self.store.attempt(send)
         if holder not in (None, worker):
             raise Held
-        if (standing or b"") != token:
+        if (standing or b"") not in tokens:
             raise Conflict
         if missing:
             stored = np.flatnonzero(np.fromiter(map(bool, found[-1]), bool, len(missing)))
@@ -164,7 +164,7 @@ class ThreadArchive:
         elif not ladder.complete:
             for start in range(0, len(names), 4 * CHUNK):
                 self._wait(
-                    self._reader.prepare(self._token, self._worker, ladder, [], names[start : start + 4 * CHUNK])
+                    self._reader.prepare([self._token], self._worker, ladder, [], names[start : start + 4 * CHUNK])
                 )
 
     def names(self, numbers: Sequence[int]) -> list[str | None]:

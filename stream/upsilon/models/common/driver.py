@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from upsilon import calibration
 from upsilon.models.common.change import BY_MODEL
 from upsilon.models.common.compiled import inline, int64, kernel
 from upsilon.models.common.game import Game, outcome
@@ -135,7 +136,9 @@ def kernel_for(
     # Numba notices edits only to the file of the function that it caches, so the name covers the rest.
     modules = _with_imports({step.__module__ for step in (prepare, expect, update)})
     steps = {Path(str(sys.modules[name].__file__)) for name in modules}
-    sources = b"".join(path.read_bytes() for path in sorted({*steps, *Path(__file__).parent.glob("*.py")}))
+    sources = b"".join(
+        path.read_bytes() for path in sorted({*steps, Path(calibration.__file__), *Path(__file__).parent.glob("*.py")})
+    )
     rate.__qualname__ = f"{update.__module__.rpartition('.')[2]}_{update.__name__}_{zlib.crc32(sources):08x}"
     return kernel(rate)
 
