@@ -33,6 +33,7 @@ def until_readable(site, seconds, seed):
         while time.sleep(0.001) or caller.ask(asking)[0] != 200:
             assert time.perf_counter() - began < 60
         delays.append(time.perf_counter() - began)
+    producer.flush()
     return milliseconds(delays)
 
 

@@ -42,5 +42,6 @@ def _send(kafka, topic, shape, rate, total, seed, sent):
         for value in values[sent.value : due]:
             producer.produce(topic, value, LADDER)
         sent.value = due
+        producer.poll(0)
         time.sleep(0.001)
     producer.flush()

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import orjson
 
-from upsilon.ladder.entry import ENTRY_CHANGES, NamedEntry
+from upsilon.ladder.entry import ENTRY_CHANGES, Entry, NamedEntry
 from upsilon.models.common.table import MATCH, MICRO
 from upsilon.pipeline.kafka import MAX_BATCH_BYTES
 from upsilon.texts import Texts, weave
@@ -29,6 +29,25 @@ def change_records(ladder: str, start: float, named: NamedEntry) -> Iterator[byt
         lines, columns = "\n".join(filter(None, names)), [column.take(present) for column in columns]
     glue = _glue(entry.cause, bool(entry.matches))
     return _records(ladder, glue, [_escaped(lines, len(columns[0])), *columns])
+
+
+def merged(entries: Sequence[NamedEntry]) -> list[NamedEntry]:
+    """Successive entries, with the small ones of matches joined. Those keep only what their records need."""
+    runs: list[list[NamedEntry]] = []
+    for named in entries:
+        first = runs[-1][0].entry if runs else None
+        if first and first.matches and named.entry.matches and named.entry.end - first.position < ENTRY_CHANGES:
+            runs[-1].append(named)
+        else:
+            runs.append([named])
+    return [run[0] if len(run) == 1 else _joined(run) for run in runs]
+
+
+def _joined(run: list[NamedEntry]) -> NamedEntry:
+    entries, names = zip(*run, strict=True)
+    entry = Entry(entries[0].position, "match", "\n".join([it.ids for it in entries]))
+    entry.changes, entry.matches = b"".join([it.changes for it in entries]), b"".join([it.matches for it in entries])
+    return NamedEntry(entry, Texts.join(names))
 
 
 def withdrawal_records(ladder: str, names: Sequence[str], cause: str, position: int) -> Iterator[bytes]:

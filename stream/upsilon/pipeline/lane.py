@@ -17,7 +17,7 @@ from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.partition import Partition
 from upsilon.pipeline.rebuilding import rebuild
 from upsilon.pipeline.relay import Fresh, Relay
-from upsilon.pipeline.staging import MAX_LETTERS, Staged
+from upsilon.pipeline.staging import MAX_LETTERS, MAX_SEATS, Staged
 from upsilon.pipeline.templates import Templates
 from upsilon.pipeline.writer import Work, Writer
 from upsilon.store.connection import Conflict, Damaged
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 # A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
 _SLOW_LANE_BYTES = 16 << 20
 _STEPS_A_TURN = 100
+_FEW_SEATS = MAX_SEATS // 8  # running ahead would delay a step this small by more than it saves
 
 
 class Lane:
@@ -140,7 +141,7 @@ class Lane:
         existed = writer.ladder is not None
         work = await self._prepare(partition.templates, self.backlog.step() or parcel)
         writer.seal(work)
-        if work.rated:
+        if work.rated and len(work.parcel.batch.names) > _FEW_SEATS:
             work = await self._run_ahead(partition, work)
         await writer.send(work)
         self._finish(partition, work)
@@ -186,7 +187,7 @@ class Lane:
         if self.slow or self._evicted or self._context.turns.locked():
             return None
         step = self.backlog.step(work.parcel.end)
-        return self.writer.stage(step) if step else None
+        return self.writer.stage(step) if step and len(step.batch.names) > _FEW_SEATS else None
 
     def _finish(self, partition: Partition, work: Work) -> None:
         partition.reached(self.name, work.parcel.end)

@@ -14,7 +14,7 @@ from aiokafka.errors import KafkaError
 
 from upsilon.ladder.entry import NamedEntry, unpack_entry
 from upsilon.metrics import WorkerMetrics
-from upsilon.pipeline.changes import change_records, withdrawal_records
+from upsilon.pipeline.changes import change_records, merged, withdrawal_records
 from upsilon.settings import Settings
 from upsilon.store.connection import Damaged
 from upsilon.store.keys import Key
@@ -27,6 +27,7 @@ _ROUND_SECONDS = 1.0  # the cursor is stored this often, so a crash repeats abou
 _COMMITS_HELD = 40  # when Kafka is slower than this, the relay reads the ledger instead
 _ENTRIES_READ = 100
 _POLL_SECONDS = 0.25
+_GATHER_SECONDS = 0.04  # between small records, each of which costs a third of what its commit did
 
 
 class Fresh(NamedTuple):
@@ -125,8 +126,8 @@ class Relay:
         told: list[Sequence[str | None]] = []
         deadline = time.monotonic() + _ROUND_SECONDS
         while not self._broken_off and (left := deadline - time.monotonic()) > 0:
-            if fresh and fresh[0].entries[0].entry.position == last + 1:
-                ready = fresh.popleft()
+            if following := self._take_following(last):
+                ready = following
             elif last == cursor:
                 if not (
                     ready := await self._read(cursor, fresh[0].entries[0].entry.position - 1 if fresh else "+")
@@ -143,10 +144,22 @@ class Relay:
             sent += await self._send_changes(ready)
             told += [named.names for named in ready.entries]
             last, token = ready.entries[-1].entry.end, ready.token
+            if len(ready.entries) == 1 and not self._hurry:
+                await asyncio.sleep(_GATHER_SECONDS)
         await asyncio.gather(*sent)
         if token and await self._outbox.advance(Key.LEDGER, cursor, last, token):
             await self._take_back([name for name in set().union(*told) if name])
         return True
+
+    def _take_following(self, last: int) -> Fresh | None:
+        """The held commits that go on from a position without a gap, as one."""
+        fresh, taken = self._fresh, list[Fresh]()
+        while fresh and fresh[0].entries[0].entry.position == last + 1:
+            if taken and fresh[0].start != taken[0].start:
+                break
+            taken.append(fresh.popleft())
+            last = taken[-1].entries[-1].entry.end
+        return taken[-1]._replace(entries=merged([it for one in taken for it in one.entries])) if taken else None
 
     async def _take_back(self, names: list[str]) -> None:
         """Our records may have landed after newer ones. Those are sent again, but a withdrawal is in no ledger."""

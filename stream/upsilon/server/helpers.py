@@ -1,6 +1,7 @@
 """A process for long answers, so that a large request does not delay small ones."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -16,9 +17,16 @@ Result = TypeVar("Result")
 _MOST_WAITING = 32
 
 
+def collect_rarely() -> None:
+    """A large request makes many objects and no cycles, and a full collection would walk all of Numba."""
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+
 def _settle_in() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
+    collect_rarely()
 
     def follow_parent() -> None:
         parent = multiprocessing.parent_process()

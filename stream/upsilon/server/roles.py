@@ -1,7 +1,6 @@
 """The two roles as running processes."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import Awaitable, Callable
 
@@ -12,6 +11,7 @@ from upsilon.errors import Unavailable, UpsilonError
 from upsilon.metrics import RequestMetrics, WorkerMetrics
 from upsilon.pipeline.kafka import knock
 from upsilon.server.access import Access
+from upsilon.server.helpers import collect_rarely
 from upsilon.server.probes import add_probes, listening
 from upsilon.settings import Settings
 from upsilon.store.connection import Store
@@ -66,7 +66,7 @@ async def run_server(
     try:
         await _try_servers(settings, services.store)
         async with listening(app, settings):
-            gc.freeze()
+            collect_rarely()
             on_listening()
             await asyncio.gather(services.monitor.run(), warm_up(services))
     finally:
