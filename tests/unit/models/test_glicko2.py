@@ -60,7 +60,7 @@ def test_winning_in_turn_does_not_explode(days_apart):
     table = Table.of_equal_teams(np.tile([[[0], [1]]], (count, 1, 1)), np.tile([[1, 2], [2, 1]], (count // 2, 1)))
     table.matches["at"] = np.arange(count) * float(days_apart * DAY)
     batch = batch_of([match("a | b")])
-    batch.table = table
+    batch.table, batch.names = table, batch.names.take(table.seats["player"])
     arena.rate_batch(batch)
     assert all(abs(arena.points(name)) < 25 and arena.state(name)[2] <= 0.1 for name in "ab")
 
