@@ -13,7 +13,7 @@ from upsilon.events import check_ids
 from upsilon.files.chunks import Checker, Chunk, Problem
 from upsilon.files.matches import MatchTable, check_all
 from upsilon.files.tables.sheet import Sheet
-from upsilon.ladder.batch import arrange
+from upsilon.ladder.arranging import arrange
 from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code, starts
 from upsilon.numbering import hashes_of
 from upsilon.texts import Texts
