@@ -8,8 +8,10 @@ import time
 from contextlib import AsyncExitStack
 from functools import partial
 
+from aiokafka.errors import KafkaError
+
 from upsilon.actions import Rebuild, Template
-from upsilon.errors import Halt, Refusal
+from upsilon.errors import Halt, Refusal, Unavailable
 from upsilon.pipeline.acting import act
 from upsilon.pipeline.backlog import Backlog
 from upsilon.pipeline.context import Context
@@ -31,6 +33,7 @@ log = logging.getLogger(__name__)
 
 # A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
 _SLOW_LANE_BYTES = 16 << 20
+_FORESEEN = (Damaged, Unavailable, KafkaError)  # their messages say it all
 _STEPS_A_TURN = 100
 _FEW_SEATS = MAX_SEATS // 8  # running ahead would delay a step this small by more than it saves
 
@@ -87,7 +90,7 @@ class Lane:
                 raise
             except Exception as error:
                 # Skipping the events would lose them, and ending the process would stop every other ladder.
-                log.error("Ladder %r waits: %s", self.name, error, exc_info=not isinstance(error, Damaged))
+                log.error("Ladder %r waits: %s", self.name, error, exc_info=not isinstance(error, _FORESEEN))
                 self.writer.forget()
                 self.broken = self._contended = True
                 self._context.room.set()
