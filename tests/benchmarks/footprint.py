@@ -8,13 +8,23 @@ from tests.benchmarks.workload import Shape, generate
 from tests.installation import until
 
 MATCHES = 2_000_000
+LONE_MATCHES = 2000
 HUGE = Shape(players=10_000_000)
 _OF_MATCHES = ("ids", "ledger")
 
 
+def bytes_a_lone_match(seed):
+    """Each is rated before the next is sent, so it has a ledger entry to itself."""
+    with installed() as site:
+        client, store = site.start().client, site.store()
+        for match in generate(Shape(), LONE_MATCHES, seed):
+            client.publish(match, wait=True)
+        return round(sum(store.memory_usage(site.key(LADDER, name), 0) for name in _OF_MATCHES) / LONE_MATCHES)
+
+
 def measure_redis(seed, _runs):
     """Redis's own count, which does not vary. All that is not the ids or the ledger is charged to the players."""
-    results = {}
+    results = {"bytes_a_lone_match": bytes_a_lone_match(seed)}
     for shape in (Shape(), Shape(players=1_000_000)):
         with installed() as site:
             store, worker = site.store(), site.launch_worker().wait_until_ready()

@@ -1,5 +1,6 @@
 """Reading the ledger for users: a player's changes, single matches, and pages of either."""
 
+import asyncio
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any
@@ -18,6 +19,16 @@ from upsilon.store.keys import Key
 from upsilon.store.reader import Reader
 
 _CHANGES_A_PAGE = 1000
+_CHANGES_A_TURN = 16  # explained before other requests get the event loop
+
+
+async def _changes(explained: Explained, seats: range, amendments: dict[int, Amendment]) -> list[Change]:
+    changes = []
+    for seat in seats:
+        changes.append(explained.change(seat, amendments))
+        if (explained.entry.position + seat) % _CHANGES_A_TURN == 0:
+            await asyncio.sleep(0)
+    return changes
 
 
 class History:
@@ -77,7 +88,7 @@ class History:
                     continue
                 (explained,) = await self._explain([entry])
             seats = explained.seats_of(explained.match_of(position - explained.entry.position))
-            changes += [explained.change(seat, amendments) for seat in seats]
+            changes += await _changes(explained, seats, amendments)
         return changes
 
     async def _page(self, after: int) -> list[Entry]:
@@ -97,7 +108,7 @@ class History:
     async def changes_after(self, after: int) -> tuple[list[Change], int | None]:
         page = await self._explain(await self._page(after))
         amendments = await self._amendments_in(page)
-        changes = [it.change(seat, amendments) for it in page for seat in range(len(it.entry.players()))]
+        changes = [one for it in page for one in await _changes(it, range(len(it.entry.players())), amendments)]
         return [change for change in changes if change.position > after], page[-1].entry.end if page else None
 
     async def events_after(self, after: int) -> MatchPage:
