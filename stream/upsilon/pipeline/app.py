@@ -26,6 +26,10 @@ SESSION_SECONDS = 7  # how long a dead worker keeps its partitions; brokers allo
 class _Thread(driver.AIOKafkaConsumerThread):
     app: "RatingApp"
 
+    def set_shutdown(self) -> None:
+        with suppress(RuntimeError):  # a worker told to stop during a rebalance may leave before this thread
+            super().set_shutdown()
+
     def _create_worker_consumer(self, transport: Any) -> aiokafka.AIOKafkaConsumer:
         """Faust has no setting for the isolation level or the wait, and loses TLS options beside SASL."""
         settings = self.app.context.settings
@@ -119,9 +123,12 @@ class _Consumer(driver.Consumer):
 
     async def copy_to_group(self, offsets: dict[int, int]) -> None:
         async def commit() -> None:
-            # The copy serves lag tools, and is made again soon.
-            with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(self._kafka.commit({self._at(number): at for number, at in offsets.items()}), 2)
+            # Sent during a rebalance, it would be refused after it, and we would have to join all over again.
+            if not self._kafka._subscription.reassignment_in_progress:
+                # The copy serves lag tools, and is made again soon.
+                with suppress(KafkaError, TimeoutError):
+                    async with asyncio.timeout(2):
+                        await self._kafka.commit({self._at(number): at for number, at in offsets.items()})
 
         await self._thread.call_thread(commit)
 
