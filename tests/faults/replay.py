@@ -75,7 +75,7 @@ class PlainLadder:
     def __init__(self):
         self.changes = []  # all that a consumer must be told
         self.refused = {}  # reasons, by the event's place
-        self.rated_ever = 0
+        self.rated_ever, self.deletions = 0, set()
         self._start_afresh()
 
     def _start_afresh(self):
@@ -129,7 +129,7 @@ class PlainLadder:
     def _act(self, action):
         if not self.exists and action.type not in ("configure", "import", "void"):
             raise Refused("not_found")
-        if action.id in self.actions:
+        if action.id in self.actions | self.deletions:
             self.duplicates += 1
             return
         if action.type in ("refund", "adjust", "rename") and action.player not in self.numbers:
@@ -198,5 +198,6 @@ class PlainLadder:
     def _rebuild(self, _):
         """It must change nothing."""
 
-    def _delete(self, _):
+    def _delete(self, action):
+        self.deletions.add(action.id)
         self._start_afresh()

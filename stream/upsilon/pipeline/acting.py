@@ -19,7 +19,7 @@ from upsilon.store.audit import scan_players
 from upsilon.store.connection import Conflict
 from upsilon.store.erasure import scrub
 from upsilon.store.keys import Key
-from upsilon.store.outcomes import StoredOutcome, digest, is_spent, keep_spent, read_outcomes, spend
+from upsilon.store.outcomes import StoredOutcome, digest, is_spent, keep_lasting, read_outcomes, spend
 from upsilon.store.reader import ThreadArchive
 
 # Tells the consumers of changes that these players are gone. It comes before the commit, after which their names are.
@@ -104,7 +104,7 @@ async def _delete(writer: Writer, work: Work, outcome: StoredOutcome, withdraw: 
         await withdraw([name.decode() for name in page.names], "delete")
     for key in set(Key) - {Key.HEAD, Key.HOLD, Key.SKIPPED}:
         work.writes.add("UNLINK", key)
-    await keep_spent(writer.reader, work.writes)
+    await keep_lasting(writer.reader, work.writes)
     work.writes.add("HDEL", Key.HEAD, "head")
     work.fields |= dict.fromkeys(("duplicates", "rejected", "gap", "trimmed", "trimmed_matches"), 0)
     work.fields |= {"partition": -1, "relayed": stored.position, "letters_relayed": stored.letters}

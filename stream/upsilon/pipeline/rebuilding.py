@@ -21,7 +21,7 @@ from upsilon.pipeline.writer import Work, Writer
 from upsilon.settings import Settings
 from upsilon.store.audit import scan_players
 from upsilon.store.keys import Key
-from upsilon.store.outcomes import StoredOutcome, all_outcomes, keep_spent
+from upsilon.store.outcomes import StoredOutcome, all_outcomes, keep_lasting
 from upsilon.store.reader import Reader
 from upsilon.store.registry import read_place
 from upsilon.store.writes import Writes
@@ -142,6 +142,6 @@ async def _switch(live: Writer, beside: Writer, work: Work, outcome: StoredOutco
         writes.replace(key, len(Key) + key)
     for key in set(Key) - set(_REBUILT):
         writes.add("UNLINK", len(Key) + key)
-    await keep_spent(live.reader, writes)
+    await keep_lasting(live.reader, writes)
     writes.add("HSET", Key.HEAD, "format", FORMAT, "head", rebuilt.packed_head())
     work.fields |= {"position": rebuilt.head.position, "relayed": published, "trimmed": 0, "trimmed_matches": 0}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from upsilon.encoding import dumps
 from upsilon.errors import Refusal
+from upsilon.events import epoch_seconds
 from upsilon.ladder.ladder import Ladder
 from upsilon.ladder.outlook import Outlook
 from upsilon.matchmaking.predict import predict_each
@@ -23,7 +24,8 @@ def outlook_of(found: Rows, at: float | None = None, kind: str | None = None) ->
 
 
 def work_out(function: Callable[[Outlook, Any], Any], found: Rows, request: Any) -> bytes:
-    return dumps(function(outlook_of(found, request.seconds(), request.kind), request))
+    at = None if request.at is None else epoch_seconds(request.at)
+    return dumps(function(outlook_of(found, at, request.kind), request))
 
 
 class _Setting(NamedTuple):

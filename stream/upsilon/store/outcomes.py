@@ -87,6 +87,11 @@ def spend(writes: Writes, signature: str) -> None:
     writes.add("HSET", Key.ACTIONS, _SPENT + signature, 1)
 
 
-async def keep_spent(reader: Reader, writes: Writes) -> None:
-    """For writes that replace the actions: a signature stays spent through a deletion or a rebuild."""
-    writes.set_fields(Key.ACTIONS, {name: 1 for name in await _fields(reader) if name.startswith(_SPENT)})
+async def keep_lasting(reader: Reader, writes: Writes) -> None:
+    """For writes that replace the actions. Spent signatures stay, and so do deletions, or a copy would delete again."""
+    lasting = {
+        name: packed
+        for name, packed in (await _fields(reader)).items()
+        if name.startswith(_SPENT) or unpack_outcome(packed).verb == "delete"
+    }
+    writes.set_fields(Key.ACTIONS, lasting)

@@ -14,6 +14,7 @@ from aiohttp import ClientSession, test_utils, web
 from pytest import approx
 
 from tests.installation import duel
+from upsilon.analysis.tournaments.requests import TournamentRequest
 from upsilon.client import AsyncClient, Client
 from upsilon.errors import NotFound, Refusal, Unavailable
 from upsilon.local import free_port
@@ -171,3 +172,26 @@ def test_the_example_runs(live):
     output = subprocess.check_output([sys.executable, example], env=environment, text=True)
     assert output.startswith("1. player-") and "expected score" in output
     assert live.client.ladder("example-duels").matches > 200
+
+
+def test_a_final_has_the_odds_of_its_match(live, ladder):
+    live.client.act(ladder, "configure", settings={"forecaster": "elo"})
+    live.client.publish(duel(1, ladder, "a", "b"), wait=True)
+    odds = live.client.tournament(ladder, TournamentRequest(["b", "a"], at=START))
+    chance = 1 / (1 + 10 ** (-32 / 400))
+    assert [(it.entrant, it.win) for it in odds.entrants] == [("a", approx(chance)), ("b", approx(1 - chance))]
+
+
+def test_forecasts_asked_for_together_equal_those_asked_for_alone(live, ladder):
+    live.client.publish([duel(n, ladder, f"p{n % 7}", f"p{7 + n % 5}") for n in range(50)], wait=True)
+    lineups = [[[f"p{n % 13}"], [f"p{n % 4}", f"new{n}"][: 1 + n % 2]] for n in range(40)]  # some seat a player twice
+
+    async def together():
+        async with AsyncClient(live.server.address) as client:
+            return await asyncio.gather(*(client.predict(ladder, teams) for teams in lineups), return_exceptions=True)
+
+    for teams, answer in zip(lineups, asyncio.run(together()), strict=True):
+        if teams[0][0] == teams[1][0]:
+            assert isinstance(answer, Refusal)
+        else:
+            assert answer == live.client.predict(ladder, teams)

@@ -148,6 +148,17 @@ def test_delete_asks_first_and_frees_the_name(upsilon, live, played):
     assert live.ratings(played) == {"b": 1516, "a": 1484}
 
 
+def test_a_copy_of_a_deletion_does_not_delete_again(live, played):
+    for number, later in enumerate(("delete", "rebuild")):
+        live.client.act(played, "delete", id=f"end-{number}")
+        live.client.publish(duel("m1", played, "b", "a"), wait=True)
+        live.client.act(played, later)
+        live.client.publish(duel("m1", played, "b", "a"), wait=True)
+        live.produce([{"type": "delete", "id": f"end-{number}", "ladder": played}])
+        live.client.publish(duel("m2", played, "c", "d"), wait=True)
+        assert live.ratings(played) == {"b": 1516, "a": 1484, "c": 1516, "d": 1484}
+
+
 def test_a_shadow_is_filled_compared_and_promoted(upsilon, live, played):
     upsilon("ladder", played, "--shadow", "elo:k=16", "--fill", "--wait")
     upsilon("ladder", played, "--shadow", "elo:k=8", "--wait")
