@@ -14,6 +14,7 @@ _SEED = np.uint64(secrets.randbits(64))  # so that nobody can choose ids that co
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # A cell of the table holds 31 bits of an id's hash, and below them its number plus 1.
 _EMPTY, _DROPPED, _NUMBER = 0, -1, 0xFFFFFFFF
+_FEWEST_AT_ONCE = 400
 
 
 class Numbering:
@@ -41,6 +42,14 @@ class Numbering:
         return self._run(ids, add=False)
 
     def numbers(self, ids: Texts) -> np.ndarray:
+        """Room is made for all ids at once, though most are known; so a small table takes a few at a time."""
+        parts = [self._add(ids[:0])] if not ids else []
+        while ids:
+            parts.append(self._add(ids[: (size := max(_FEWEST_AT_ONCE, self._count))]))
+            ids = ids[size:]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _add(self, ids: Texts) -> np.ndarray:
         self._data = _room(self._data, self._used + ids.size)
         self._spans = _room(self._spans, self._count + len(ids))
         if 3 * (most := self._filled + len(ids)) > 2 * len(self._cells):

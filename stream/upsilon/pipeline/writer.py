@@ -125,6 +125,7 @@ class Writer:
         head: dict[str, object] = {offset_field(parcel.partition): parcel.end}
         if self.ladder and not work.spoiled:
             writes.add_journal(self.ladder, work.journal)
+            self.ladder.journal = None  # or each idle ladder would keep its last step in memory
             fields["position"] = self.ladder.head.position
             head |= {"format": FORMAT, "head": self.ladder.packed_head()}
         if stored.head and stored.partition != parcel.partition:
