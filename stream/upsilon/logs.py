@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from upsilon.encoding import dumps
@@ -46,8 +47,10 @@ def start_logging(settings: Settings) -> None:
     for noisy in ("aiokafka", "faust", "mode", "redis", "upsilon.pipeline.app"):
         logging.getLogger(noisy).setLevel(logging.INFO if level == "debug" else logging.CRITICAL)
     # It quotes a malformed request, which may hold anyone's token.
-    logging.getLogger("aiohttp.server").addFilter(_not_a_malformed_request)
+    logging.getLogger("aiohttp.server").addFilter(_not_raised_as("aiohttp.http_exceptions"))
+    # aiokafka leaves a task behind when we stop waiting for a copy of the offsets, and that task may yet fail.
+    logging.getLogger("asyncio").addFilter(_not_raised_as("aiokafka.errors"))
 
 
-def _not_a_malformed_request(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and type(record.exc_info[1]).__module__ == "aiohttp.http_exceptions")
+def _not_raised_as(module: str) -> Callable[[logging.LogRecord], bool]:
+    return lambda record: not (record.exc_info and type(record.exc_info[1]).__module__ == module)

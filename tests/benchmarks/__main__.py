@@ -3,7 +3,9 @@
 import argparse
 import json
 import secrets
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 from tests.benchmarks.chart import draw
@@ -35,7 +37,10 @@ def main():
     FOLDER.mkdir(parents=True, exist_ok=True)
     for part in args.parts or PARTS:
         module, function = PARTS[part].split(":")
-        figures = getattr(import_module(f"tests.benchmarks.{module}"), function)(args.seed, args.runs)
+        measure = getattr(import_module(f"tests.benchmarks.{module}"), function)
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+            figures = apart.submit(measure, args.seed, args.runs).result()
         text = json.dumps({"seed": args.seed, "runs": args.runs, part: figures}, indent=1, ensure_ascii=False)
         (FOLDER / f"{part}.json").write_text(text)
         print(text, flush=True)
