@@ -44,7 +44,7 @@ class Feed:
         self._partitions: dict[int, Partition] = {}
         self._keepers: dict[int, asyncio.Task[None]] = {}
         self._fetched_at = time.monotonic()
-        self.joined = False
+        self.joined = self._leaving = False
 
     @property
     def alive(self) -> bool:
@@ -65,7 +65,7 @@ class Feed:
         self.joined, self._fetched_at, assigned = True, time.monotonic(), source.assigned()
         if self._keepers.keys() - assigned:
             self.revoke()
-        for number in assigned - self._keepers.keys():
+        for number in () if self._leaving else assigned - self._keepers.keys():
             self._keepers[number] = self._context.spawn(self._keep(number, source))
         wanted = {
             number: it for number, it in self._partitions.items() if not it.closed and not it.is_sated(len(assigned))
@@ -143,6 +143,7 @@ class Feed:
 
     async def finish(self) -> None:
         """Records the floors and empties the outboxes, so that the next worker repeats little."""
+        self._leaving = True  # or the next poll would open the partitions again
         partitions = [
             (partition, self.router.floor(partition)) for partition in self._partitions.values() if not partition.closed
         ]
