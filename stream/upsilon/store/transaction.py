@@ -47,8 +47,8 @@ class Transaction:
         watched = [head, *([self.source[0][Key.HEAD]] if self.source else [])]
         checks = [("WATCH", *watched), ("EVAL", _GUARD, 1 + len(typed), head, *typed, *typed.values())]
         checks += [("HGET", source, "token") for source in watched[1:]]
-        body = [_MULTI, *self._packed(names), pack_command(("HSET", head, "token", self.token)), _EXEC]
-        seconds = _SECONDS + sum(map(len, body)) / _BYTES_A_SECOND
+        body = b"".join([_MULTI, *self._packed(names), pack_command(("HSET", head, "token", self.token)), _EXEC])
+        seconds = _SECONDS + len(body) / _BYTES_A_SECOND
 
         async def send() -> list[Any] | None:
             async with store.connection(head) as connection, asyncio.timeout(seconds):
