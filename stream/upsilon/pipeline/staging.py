@@ -10,7 +10,6 @@ from upsilon.errors import Refusal
 from upsilon.events import check_repeats
 from upsilon.ladder.batch import Batch
 from upsilon.ladder.policies import Policies
-from upsilon.models.common.table import starts
 from upsilon.numbering import hashes_of
 from upsilon.pipeline.parcels import Parcel
 
@@ -53,7 +52,7 @@ def stage(step: Parcel, policies: Policies) -> Staged:
     batch, refused = step.batch, {step.index_of(offset): refusal for offset, refusal in step.others.items()}
     if not all(map(policies.is_fixed, step.repeated)):
         names = list(batch.names)
-        for index, (start, end) in enumerate(pairwise(starts(batch.table.matches["seats"]).tolist())):
+        for index, (start, end) in enumerate(pairwise(batch.first_seats.tolist())):
             try:
                 check_repeats(names[start:end], policies.is_fixed)
             except Refusal as refusal:
