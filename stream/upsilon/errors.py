@@ -26,3 +26,8 @@ class Unavailable(UpsilonError):
 
 class Halt(UpsilonError):
     """Carrying on would lose or corrupt data. The message names the way out."""
+
+
+def check_limit(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise Refusal(f"there are {count:,} {what}; the limit is {most:,}", "too_large")

@@ -1,15 +1,14 @@
 """What a matchmaker asks and is told, with the limits of each question."""
 
-from collections import Counter
-from collections.abc import Iterable
 from itertools import chain
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from upsilon.errors import Refusal
-from upsilon.events import MAX_PLAYERS, Id, Instant, Team, Teams, Text, check_ids, epoch_seconds
+from upsilon.errors import Refusal, check_limit
+from upsilon.events import MAX_PLAYERS, Id, Team, Teams, Text, check_ids
+from upsilon.questions import Question, each_once
 
 MAX_LOBBY = 200
 MAX_APART = 2000
@@ -26,24 +25,6 @@ Imbalance = Annotated[
     float, Meta(description="How far a team's expected score against another is from 0.5, as a root mean square.")
 ]
 Newcomers = Annotated[list[str], Meta(description="The players whom the ladder does not know.")]
-
-
-class Question(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """What every request may say about the match to come."""
-
-    at: Annotated[Instant | None, Meta(description="When it will be played; by default, the ladder's clock.")] = None
-    kind: Annotated[Text | None, Meta(description="Its competition class, as in a match event.")] = None
-
-    def seconds(self) -> float | None:
-        """`at` in epoch seconds, as Outlook takes it."""
-        return None if self.at is None else epoch_seconds(self.at)
-
-    def _checked(self, groups: Iterable[Team], limit: int, holder: str) -> list[str]:
-        if self.kind:
-            check_ids([self.kind], "kind")
-        groups = list(groups)
-        _within(sum(map(len, groups)), limit, f"players in {holder}")
-        return check_ids(list(chain.from_iterable(groups)), "a player id")[0]
 
 
 class PredictRequest(Question):
@@ -82,8 +63,8 @@ class BalanceRequest(Question):
 
     def players(self) -> list[str]:
         """The distinct players, party by party. Raises Refusal if the request is unsound or past a limit."""
-        names = _once(self._checked(self.parties, MAX_LOBBY, "the lobby"), "player", "repeated_player")
-        _within(len(self.apart), MAX_APART, "pairs to keep apart")
+        names = each_once(self._checked(self.parties, MAX_LOBBY, "the lobby"), "player", "repeated_player")
+        check_limit(len(self.apart), MAX_APART, "pairs to keep apart")
         named, _ = check_ids(list(chain.from_iterable(self.apart)), "a player id")
         if strangers := set(named).difference(names):
             raise Refusal(f"apart names {min(strangers)!r}, who is in no party")
@@ -129,14 +110,14 @@ class PairingsRequest(Question):
     def players(self) -> list[str]:
         """The distinct players, ticket by ticket. Raises Refusal if the request is unsound or past a limit."""
         tickets = self.tickets
-        _within(len(tickets), MAX_TICKETS, "tickets")
-        _within(self.teams * self.team_size, MAX_LOBBY, "players in a match")
-        _within(sum([len(ticket.exclude) for ticket in tickets]), MAX_EXCLUSIONS, "exclusions")
-        _within(len(regions := self.regions()), MAX_REGIONS, "regions")
+        check_limit(len(tickets), MAX_TICKETS, "tickets")
+        check_limit(self.teams * self.team_size, MAX_LOBBY, "players in a match")
+        check_limit(sum([len(ticket.exclude) for ticket in tickets]), MAX_EXCLUSIONS, "exclusions")
+        check_limit(len(regions := self.regions()), MAX_REGIONS, "regions")
         check_ids(regions, "a region")
         parties = [ticket.players for ticket in tickets]
-        names = _once(self._checked(parties, MAX_QUEUED_PLAYERS, "the queue"), "player", "repeated_player")
-        ids = _once(check_ids([ticket.id for ticket in tickets], "a ticket id")[0], "ticket", "invalid")
+        names = each_once(self._checked(parties, MAX_QUEUED_PLAYERS, "the queue"), "player", "repeated_player")
+        ids = each_once(check_ids([ticket.id for ticket in tickets], "a ticket id")[0], "ticket", "invalid")
         if (size := max(map(len, parties), default=0)) > self.team_size:
             culprit = ids[list(map(len, parties)).index(size)]
             raise Refusal(f"ticket {culprit!r} has {size} players, but team_size is {self.team_size}")
@@ -187,14 +168,3 @@ class Opponents(msgspec.Struct):
     player: str
     opponents: list[Opponent]
     newcomers: Newcomers
-
-
-def _within(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise Refusal(f"there are {count} {what}; the limit is {limit}", "too_large")
-
-
-def _once(ids: list[str], what: str, reason: str) -> list[str]:
-    if len(set(ids)) < len(ids):
-        raise Refusal(f"{what} {Counter(ids).most_common(1)[0][0]!r} appears twice", reason)
-    return ids

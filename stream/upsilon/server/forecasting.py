@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from upsilon.encoding import dumps
 from upsilon.errors import Refusal
-from upsilon.events import epoch_seconds
 from upsilon.ladder.ladder import Ladder
 from upsilon.ladder.outlook import Outlook
 from upsilon.matchmaking.predict import predict_each
 from upsilon.matchmaking.requests import Prediction, PredictRequest
 from upsilon.pipeline.warming import warm
+from upsilon.questions import Question
 from upsilon.sharing import Sharing
 from upsilon.store.reader import put_rows
 from upsilon.store.views import Rows, Views
@@ -23,9 +23,8 @@ def outlook_of(found: Rows, at: float | None = None, kind: str | None = None) ->
     return Outlook(ladder, found.names, at, kind)
 
 
-def work_out(function: Callable[[Outlook, Any], Any], found: Rows, request: Any) -> bytes:
-    at = None if request.at is None else epoch_seconds(request.at)
-    return dumps(function(outlook_of(found, at, request.kind), request))
+def work_out(function: Callable[[Outlook, Any], Any], found: Rows, request: Question) -> bytes:
+    return dumps(function(outlook_of(found, request.seconds(), request.kind), request))
 
 
 class _Setting(NamedTuple):

@@ -141,6 +141,7 @@ def test_round_robin_with_draws_against_brute_force():
         ({"entrants": list("ab"), "favour": ["a", "a"], "aim": "final"}, "exactly 2"),
         ({"entrants": list("ab"), "favour": ["a", "a"]}, "exactly 1"),
         ({"entrants": list("ab"), "format": "round-robin", "seeding": "best"}, "knockout"),
+        ({"entrants": [1, 2], "kind": "k" * 257}, "limit is 256"),
         ({"entrants": list(range(129)), "seeding": "best"}, "limit is 128"),
         ({"entrants": list(range(257)), "format": "round-robin"}, "limit is 256"),
         ({"entrants": list(range(200)), "format": "round-robin", "trials": 10**6}, "limit is 100,000,000"),

@@ -15,8 +15,8 @@ from scipy.special import expit
 from upsilon.analysis.bounds import checked
 from upsilon.analysis.fitting.links import UNIT
 from upsilon.analysis.tournaments.knockout import BYE, standard_bracket
-from upsilon.analysis.tournaments.requests import MAX_ROUND_ROBIN_ENTRANTS, limit
-from upsilon.errors import Refusal
+from upsilon.analysis.tournaments.requests import MAX_ROUND_ROBIN_ENTRANTS
+from upsilon.errors import Refusal, check_limit
 
 Advance = Callable[[float], None]
 _BATCH_CELLS = 500_000
@@ -44,7 +44,7 @@ def format_merit(
 ) -> Merit:
     """For an event yet to be played. A knockout is drawn at random, unless `seeded` by rating."""
     belief, means = checked(belief or Belief()), -np.sort(-np.array(ratings, float)) / UNIT
-    limit(len(means), MAX_ROUND_ROBIN_ENTRANTS, "entrants")
+    check_limit(len(means), MAX_ROUND_ROBIN_ENTRANTS, "entrants")
     if len(means) < 2:
         raise Refusal("a tournament needs two or more entrants")
     random, hits = np.random.default_rng(belief.seed), np.zeros(3)

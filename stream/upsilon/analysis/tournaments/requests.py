@@ -1,13 +1,13 @@
 """The question "who will win this tournament?" and its answer, with the limits that bound its cost."""
 
-from collections import Counter
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
-from upsilon.errors import Refusal
-from upsilon.events import MAX_PLAYERS, Id, Instant, Team, Text, check_ids
+from upsilon.errors import Refusal, check_limit
+from upsilon.events import MAX_PLAYERS, Id, Team, check_ids
+from upsilon.questions import Question, each_once
 
 MAX_ENTRANTS = 1024
 MAX_ROUND_ROBIN_ENTRANTS = 256
@@ -19,7 +19,7 @@ _DEFAULT_TRIALS = 100_000
 Entrant = Id | Team
 
 
-class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+class TournamentRequest(Question):
     """An entrant is a player or a team of players; teams must be of one size.
 
     Seeding `standard` ranks the entrants by forecast strength, `listed` takes them as seeds 1, 2, 3 and so on, and
@@ -32,13 +32,11 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
     format: Literal["knockout", "round-robin"] = "knockout"
     seeding: Literal["standard", "listed", "drawn", "best"] = "standard"
     aim: Literal["champion", "final"] = "champion"
-    favour: Annotated[list[Id], Meta(max_length=2)] = []  # a team is named by any one of its players
+    favour: Annotated[tuple[Id, ...], Meta(max_length=2)] = ()  # a team is named by any one of its players
     best_of: Annotated[int, Meta(ge=1, le=99)] = 1  # matches in a knockout's tie
     legs: Annotated[int, Meta(ge=1, le=100)] = 1  # times that each pair meets in a round robin
     trials: Annotated[int, Meta(ge=100, le=1_000_000)] | None = None  # round robins to simulate
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
-    at: Instant | None = None
-    kind: Text | None = None
 
     def teams(self) -> list[list[str]]:
         """Each entrant's players, without the byes."""
@@ -51,14 +49,11 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
     def players(self) -> list[str]:
         """The distinct ids. Raises Refusal if the request is unsound or too costly."""
         teams = self.teams()
-        names = [name for team in teams for name in team]
-        limit(len(names), MAX_PLAYERS, "players")
-        limit(len(names) * (len(teams) - 1), MAX_FORECAST_SEATS, "players times opponents")
-        check_ids([*names, *self.favour], "a player id")
+        names = each_once(self._checked(teams, MAX_PLAYERS, "the tournament"), "player", "repeated_player")
+        check_limit(len(names) * (len(teams) - 1), MAX_FORECAST_SEATS, "players times opponents")
+        check_ids(self.favour, "a player id")
         if len(teams) < 2:
             raise Refusal("a tournament needs two or more entrants")
-        if len(set(names)) < len(names):
-            raise Refusal(f"player {Counter(names).most_common(1)[0][0]!r} is entered twice", "repeated_player")
         if len(set(map(len, teams))) > 1:
             raise Refusal("the teams of a tournament must be of one size")
         if len(teams) < len(self.entrants) and self.seeding != "drawn":
@@ -77,7 +72,7 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
         if self.seeding == "drawn" and len(self.entrants).bit_count() != 1:
             raise Refusal(f"a drawn bracket has 2, 4, 8, 16... places, byes included, not {len(self.entrants)}")
         if self.seeding == "best":
-            limit(len(teams), MAX_SEARCHED_ENTRANTS, "entrants to find the best seeding for")
+            check_limit(len(teams), MAX_SEARCHED_ENTRANTS, "entrants to find the best seeding for")
         wanted = 1 if self.aim == "champion" else 2
         if self.favour and not len(set(self.favoured())) == len(self.favour) == wanted:
             raise Refusal(f"the aim {self.aim!r} favours exactly {wanted} of the entrants")
@@ -85,8 +80,8 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
     def _check_round_robin(self, count: int) -> None:
         if self.seeding != "standard" or self.best_of > 1 or self.favour or self.aim != "champion":
             raise Refusal("seeding, aim, favour and best_of are for a knockout")
-        limit(count, MAX_ROUND_ROBIN_ENTRANTS, "entrants in a round robin")
-        limit(self.trial_count() * self._round_robin_matches(), MAX_SIMULATED_MATCHES, "matches to simulate")
+        check_limit(count, MAX_ROUND_ROBIN_ENTRANTS, "entrants in a round robin")
+        check_limit(self.trial_count() * self._round_robin_matches(), MAX_SIMULATED_MATCHES, "matches to simulate")
 
     def favoured(self) -> list[int]:
         """The indexes into `teams()` of the entrants in `favour`."""
@@ -100,15 +95,6 @@ class TournamentRequest(msgspec.Struct, forbid_unknown_fields=True, omit_default
 
     def trial_count(self) -> int:
         return self.trials or max(100, min(_DEFAULT_TRIALS, MAX_SIMULATED_MATCHES // self._round_robin_matches()))
-
-    def is_large(self) -> bool:
-        """Whether the answer takes more than about a millisecond, and so should not be worked out on an event loop."""
-        return self.format == "round-robin" or self.seeding == "best" or sum(map(len, self.teams())) > 32
-
-
-def limit(count: int, most: int, what: str) -> None:
-    if count > most:
-        raise Refusal(f"there are {count:,} {what}; the limit is {most:,}", "too_large")
 
 
 class EntrantOdds(msgspec.Struct, omit_defaults=True):

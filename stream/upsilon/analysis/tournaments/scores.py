@@ -13,8 +13,7 @@ from scipy.optimize import linear_sum_assignment, linprog
 from upsilon.analysis.fitting.bradley_terry import START, Fit
 from upsilon.analysis.fitting.links import UNIT
 from upsilon.analysis.fitting.results import Results
-from upsilon.analysis.tournaments.requests import limit
-from upsilon.errors import Refusal
+from upsilon.errors import Refusal, check_limit
 
 MAX_SCORES = 128
 _SLACK = 1e-7  # sums that differ by less are equal
@@ -37,7 +36,7 @@ class Feasibility(msgspec.Struct):
 
 def feasibility(scores: Sequence[float]) -> Feasibility:
     wanted, count = np.array(scores, float), len(scores)
-    limit(count, MAX_SCORES, "scores")
+    check_limit(count, MAX_SCORES, "scores")
     if count < 2 or not (np.abs(wanted) < 1e9).all():
         raise Refusal("give two or more scores, each a number of wins")
     totals, least = np.cumsum(np.sort(wanted)), np.cumsum(np.arange(count))

@@ -13,8 +13,8 @@ from upsilon.analysis.bounds import checked
 from upsilon.analysis.fitting.links import UNIT
 from upsilon.analysis.fitting.results import Results
 from upsilon.analysis.tournaments.merit import Advance, Belief, batches, top_two
-from upsilon.analysis.tournaments.requests import MAX_ROUND_ROBIN_ENTRANTS, limit
-from upsilon.errors import Refusal
+from upsilon.analysis.tournaments.requests import MAX_ROUND_ROBIN_ENTRANTS
+from upsilon.errors import Refusal, check_limit
 
 _TAILS = 30  # degrees of freedom of the proposal, whose tails must be heavier than the posterior's
 
@@ -43,7 +43,7 @@ def played_merit(
 ) -> Verdict:
     """For an event that has been played. `means` are the ratings before it; without them all start equal."""
     belief, names = checked(belief or Belief()), results.names
-    limit(len(names), MAX_ROUND_ROBIN_ENTRANTS, "entrants")
+    check_limit(len(names), MAX_ROUND_ROBIN_ENTRANTS, "entrants")
     if results.lineups is not None or not results.independent:
         raise Refusal("the event's matches must each be between two single entrants")
     if means is not None and (absent := set(names) - means.keys()):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from upsilon.analysis.tournaments.requests import MAX_ENTRANTS, limit
+from upsilon.analysis.tournaments.requests import MAX_ENTRANTS
 from upsilon.cli.reading import FILE, file_options
-from upsilon.errors import Refusal
+from upsilon.errors import Refusal, check_limit
 
 if TYPE_CHECKING:
     from upsilon.files import ReadOptions
@@ -56,7 +56,7 @@ class Field(NamedTuple):
         from upsilon.client import Client
 
         ladder, wanted = str(self.options.ladder), self.top or _LIVE_FIELD
-        limit(wanted, MAX_ENTRANTS, "entrants")
+        check_limit(wanted, MAX_ENTRANTS, "entrants")
         with Client.from_environment() as client:
             found = client.players(ladder, names) if names else client.leaderboard(ladder, limit=wanted)
         ratings = {row.player: row.rating for row in found.players}

@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from upsilon.analysis.bounds import checked
-from upsilon.analysis.tournaments.requests import MAX_ENTRANTS, TournamentOdds, TournamentRequest, limit
+from upsilon.analysis.tournaments.requests import MAX_ENTRANTS, TournamentOdds, TournamentRequest
 from upsilon.cli.laboratory import plot_option, say, seed_option
 from upsilon.cli.output import json_option, note, print_json, print_table
 from upsilon.cli.tournament.field import Field, field_options
+from upsilon.errors import check_limit
 
 format_option = click.option(
     "--format", type=click.Choice(["knockout", "round-robin"]), default="knockout", show_default=True
@@ -52,7 +53,7 @@ def odds(field: Field, model: str | None, plot: Path | None, as_json: bool, **as
     # A live ladder forecasts for newcomers too, so those named need not have ratings.
     ratings = {} if field.named and field.options.ladder and not field.path else field.ratings()
     entrants = field.entrants() or [(name,) for name in ratings]
-    limit(len(entrants), MAX_ENTRANTS, "entrants")
+    check_limit(len(entrants), MAX_ENTRANTS, "entrants")
     request = checked(TournamentRequest([]), entrants=entrants, **asked)
     request.players()
     if field.path:
