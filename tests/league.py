@@ -1,13 +1,12 @@
 """A stream of duels whose right ratings are known."""
 
 import random
-import threading
 from collections import defaultdict
-from contextlib import contextmanager
 
 import orjson
 import pytest
 
+from tests.background import repeating
 from tests.installation import duel, until
 from upsilon.errors import UpsilonError
 
@@ -32,21 +31,8 @@ class League:
                 self.producer.produce(self.installation.topic, event, ladder)
         assert self.producer.flush(60) == 0
 
-    @contextmanager
     def playing(self):
-        over = threading.Event()
-
-        def keep_playing():
-            while not over.wait(0.02):
-                self.play(10)
-
-        thread = threading.Thread(target=keep_playing)
-        thread.start()
-        try:
-            yield
-        finally:
-            over.set()
-            thread.join()
+        return repeating(lambda: self.play(10), 0.02)
 
     def rated(self, ladder):
         try:

@@ -14,6 +14,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import OffsetSpec
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.background import repeating
 from tests.faults.backend import FIRST_PARTITIONS, Backend
 from tests.faults.checker import check
 from tests.faults.stores import TOPOLOGIES
@@ -133,25 +134,9 @@ class Run:
     @contextmanager
     def watched(self):
         """Keeps a trickle of matches on every partition, and audits one ladder after another."""
-        over = threading.Event()
-
-        def trickle():
-            while not over.wait(0.25):
-                self.backend.probe()
-
-        def audit():
-            random = Random(0)
-            while not over.wait(0.2):
-                self._audit(random.choice(LADDERS))
-
-        with ThreadPoolExecutor() as threads:
-            watchers = [threads.submit(trickle), threads.submit(audit)]
-            try:
-                yield
-            finally:
-                over.set()
-        for watcher in watchers:
-            watcher.result()
+        random = Random(0)
+        with repeating(self.backend.probe, 0.25), repeating(lambda: self._audit(random.choice(LADDERS)), 0.2):
+            yield
 
     def _audit(self, ladder):
         answer = self.installation.http.get(f"/v1/ladders/{ladder}/audit")

@@ -3,16 +3,15 @@
 import json
 import math
 import random
-import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager
 from itertools import count
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from pytest import approx
 
+from tests.background import repeating
 from tests.installation import duel, until
 from tests.monitoring.prometheus import ROOT, configure, expect_alerts, promtool, running_prometheus, selector
 from tests.monitoring.tampering import edit_board, edit_rating
@@ -48,21 +47,8 @@ def take(matches, number):
     return [next(matches) for _ in range(number)]
 
 
-@contextmanager
 def flowing(installation, matches):
-    stop = threading.Event()
-
-    def play():
-        while not stop.wait(0.05):
-            installation.client.publish(take(matches, 10))
-
-    thread = threading.Thread(target=play)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
+    return repeating(lambda: installation.client.publish(take(matches, 10)), 0.05)
 
 
 @pytest.fixture(scope="module")
