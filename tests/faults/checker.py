@@ -27,6 +27,7 @@ class Event(msgspec.Struct, gc=False):
     at: int | None = None
     matches: Any = None
     player: Any = None
+    into: Any = None
     by: Any = None
     to: Any = None
     keep: Any = None

@@ -67,6 +67,10 @@ class Standings:
             self.ratings[player] = round(keep * self.ratings[player] + (1 - keep) * mean)
 
 
+def _k_of(action):
+    return float(action.settings["model"].removeprefix("elo:k="))
+
+
 class Refused(Exception):
     pass
 
@@ -76,6 +80,7 @@ class PlainLadder:
         self.changes = []  # all that a consumer must be told
         self.refused = {}  # reasons, by the event's place
         self.rated_ever, self.deletions = 0, set()
+        self.templates = {}  # each K, by its action's id. Their pattern is this ladder's name
         self._start_afresh()
 
     def _start_afresh(self):
@@ -96,10 +101,18 @@ class PlainLadder:
 
     def take(self, place, event):
         try:
-            self._match(event) if event.type == "match" else self._act(event)
+            {"match": self._match, "template": self._template}.get(event.type, self._act)(event)
         except Refused as refusal:
             self.refused[place] = str(refusal)
             self.rejected += 1
+
+    def _template(self, action):
+        self.templates.setdefault(action.id, _k_of(action))
+
+    def _be_born(self):
+        if not self.exists and self.templates:
+            self._step(Standings.set_k, list(self.templates.values())[-1])
+        self.exists = True
 
     def _seated(self, teams, ranks):
         first, second = ([self.numbers[name] for name in sorted(team)] for team in teams)
@@ -109,7 +122,7 @@ class PlainLadder:
         id, teams, ranks = event.id, event.teams, event.ranks
         if isinstance(ranks, str):
             raise Refused("invalid")
-        self.exists = True
+        self._be_born()
         if teams[0] == teams[1]:
             raise Refused("repeated_player")
         if id in self.results:
@@ -132,9 +145,10 @@ class PlainLadder:
         if action.id in self.actions | self.deletions:
             self.duplicates += 1
             return
-        if action.type in ("refund", "adjust", "rename") and action.player not in self.numbers:
+        if action.type in ("refund", "adjust", "rename", "merge") and action.player not in self.numbers:
             raise Refused("not_found")
-        self.exists, before = True, self.ratings()
+        self._be_born()
+        before = self.ratings()
         getattr(self, f"_{action.type}")(action)
         self.actions.add(action.id)
         after = self.ratings()
@@ -181,7 +195,7 @@ class PlainLadder:
             self._step(Standings.seed, self.numbers[given["player"]], given["rating"], given["matches"])
 
     def _configure(self, action):
-        if (k := float(action.settings["model"].removeprefix("elo:k="))) != self.now.k:
+        if (k := _k_of(action)) != self.now.k:
             self._step(Standings.set_k, k)
             self.forecasts = []
 
@@ -190,6 +204,20 @@ class PlainLadder:
 
     def _rename(self, action):
         self.numbers[action.to] = self.numbers.pop(action.player)
+
+    def _merge(self, action):
+        if action.into not in self.numbers:
+            raise Refused("not_found")
+        old, new = self.numbers.pop(action.player), self.numbers[action.into]
+        for id, (method, arguments) in self.history.items():
+            if method is Standings.play:
+                first, second = ([new if it == old else it for it in team] for team in arguments[:2])
+                self.history[id] = method, (first, second, arguments[2])
+                if (first + second).count(new) > 1:
+                    self.voided.add(id)
+            elif method in (Standings.adjust, Standings.seed) and arguments[0] == old:
+                self.history[id] = method, (new, *arguments[1:])
+        self._play_again()
 
     def _erase(self, action):
         if action.player in self.numbers:

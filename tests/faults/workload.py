@@ -12,7 +12,7 @@ _PLAYERS = np.repeat([3000, 1000, 200], 6)
 _START = 1_767_225_600
 _VERBS = (
     *("void", "void", "void_ahead", "correct", "refund", "adjust", "import"),
-    *("configure", "season", "rename", "erase", "rebuild", "delete"),
+    *("configure", "season", "rename", "merge", "erase", "rebuild", "delete"),
 )
 _SLIPS = ("not_json", "empty", "invalid", "repeated_player", "conflict")
 
@@ -40,6 +40,9 @@ class Workload:
         ]
         extras = [self._action(verb, MANAGED) for verb in _VERBS * 2]
         extras += [self._action(verb, ROAMING) for verb in ("void", "void_ahead", "import") * 2]
+        # A template shows only when its ladder is born: at the start, or after a deletion.
+        extras += [self._action("template", [ladder]) for ladder in MANAGED]
+        extras += [(0, self._action("template", [ladder])[1]) for ladder in MANAGED[::2]]
         extras += [self._slip(kind) for kind in _SLIPS * 10]
         for place, event in sorted(extras, key=lambda extra: -extra[0]):
             self.events.insert(place, event)
@@ -62,8 +65,10 @@ class Workload:
             "adjust": {"player": player, "by": number % 201 - 100},
             "import": {"ratings": [{"player": name, "rating": 1800, "matches": 40} for name in (player, "guest")]},
             "configure": {"settings": {"model": f"elo:k={8 + number % 20}"}},
+            "template": {"settings": {"model": f"elo:k={8 + number % 20}"}},
             "season": {"keep": 0.5},
             "rename": {"player": player, "to": f"renamed{number}"},
+            "merge": {"player": player, "into": earlier["teams"][1][0]},
             "erase": {"player": player},
         }.get(verb, {})
         return place, (ladder, orjson.dumps({"type": verb, "id": f"a{number}", "ladder": ladder} | fields))
