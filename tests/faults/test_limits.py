@@ -91,6 +91,31 @@ REQUEST_LIMITS = {
             "team_size": 50,
         },
     ),
+    "exclusions": (
+        200_000,
+        f"{LADDER}/pairings",
+        lambda count: {"tickets": [it | {"exclude": list(range((count + it["id"]) // 1000))} for it in tickets(1000)]},
+    ),
+    "players in a match to be paired": (
+        200,
+        f"{LADDER}/pairings",
+        lambda count: (
+            {"tickets": tickets(count)}
+            | {200: {"teams": 50, "team_size": 4}, 201: {"teams": 67, "team_size": 3}}[count]
+        ),
+    ),
+    "entrants in a knockout": (1024, f"{LADDER}/tournament", lambda count: {"entrants": names(count)}),
+    "entrants in a round robin": (
+        256,
+        f"{LADDER}/tournament",
+        lambda count: {"entrants": names(count), "format": "round-robin"},
+    ),
+    "entrants to seed best": (128, f"{LADDER}/tournament", lambda count: {"entrants": names(count), "seeding": "best"}),
+    "simulated matches": (
+        100_000_000,
+        f"{LADDER}/tournament",
+        lambda count: {"entrants": names(5), "format": "round-robin", "legs": 100, "trials": -(-count // 1000)},
+    ),
     "pairs kept apart": (
         2000,
         f"{LADDER}/balance",
@@ -107,13 +132,13 @@ REQUEST_LIMITS = {
     "length of a reason": (1000, f"{LADDER}/configure", lambda size: settings() | {"reason": "x" * size}),
     "points": (10**6, f"{LADDER}/adjust", lambda points: {"player": "a", "by": points, "dry_run": True}),
 }
-_COMPILES_MATCHMAKING = ("/balance", "/pairings")
+_SLOW = ("/balance", "/pairings", "/tournament")
 
 
 @pytest.mark.parametrize(
     "what",
     [
-        pytest.param(what, marks=[pytest.mark.long] * path.endswith(_COMPILES_MATCHMAKING))
+        pytest.param(what, marks=[pytest.mark.long] * path.endswith(_SLOW))
         for what, (_, path, _) in REQUEST_LIMITS.items()
     ],
 )
@@ -124,6 +149,54 @@ def test_a_request_at_the_limit_is_answered_and_one_past_it_is_refused(capped, w
     assert answer.is_success, answer.text
     assert refused.status_code in (413, 422)
     assert_names_limit(refused.json()["detail"], limit)
+
+
+@pytest.mark.parametrize(
+    ("path", "limit"),
+    [
+        (f"{LADDER}/leaderboard", 1000),
+        (f"{LADDER}/players/a/history", 1000),
+        (f"{LADDER}/players/a/opponents", 100),
+        ("/v1/dead-letters", 5000),
+    ],
+)
+def test_a_page_at_the_limit_is_answered_and_one_past_it_is_refused(capped, path, limit):
+    capped.client.publish(duel(0, "asked", "a", "b"), wait=True)
+    answer, refused = (capped.http.get(path, params={"limit": size}) for size in (limit, limit + 1))
+    assert (answer.status_code, refused.status_code) == (200, 422)
+    assert_names_limit(refused.json()["detail"], limit)
+
+
+def test_waiting_gives_the_changes_of_2000_players_and_no_more(capped, ladder):
+    def changes(first, sizes):
+        matches = [duel(first + i, ladder, "a", "b", teams=[["a"], names(size - 1)]) for i, size in enumerate(sizes)]
+        answer = post(capped, "/v1/matches?wait=true", matches).json()
+        assert answer["rated"] == len(sizes)
+        return answer.get("changes") or []
+
+    assert len(changes(0, [2] * 1000)) == 2000
+    assert not changes(1000, [2] * 999 + [3])
+
+
+def test_a_dead_letter_keeps_32_kib_of_its_event(capped, ladder):
+    capped.produce([padded(duel(0, ladder, "a", "a"), size) for size in (32_768, 32_769)])
+    letters = until(lambda: len(found := capped.client.dead_letters(ladder)) == 2 and found)
+    letters.sort(key=lambda letter: letter.offset)
+    assert [(len(it.payload), it.truncated) for it in letters] == [(32_768, False), (32_768, True)]
+
+
+@pytest.mark.long
+def test_a_filter_reaches_the_top_200000_and_no_further(capped, ladder):
+    for first in range(0, 200_002, 4000):
+        ratings = [{"player": f"p{it}", "rating": -it, "matches": 1} for it in range(first, min(first + 4000, 200_002))]
+        capped.client.act(ladder, "import", ratings=ratings)
+    last, refused = (
+        capped.http.get(f"/v1/ladders/{ladder}/leaderboard", params={"min_matches": 1, "limit": 1, "offset": offset})
+        for offset in (199_999, 200_000)
+    )
+    assert [it["rank"] for it in last.json()["players"]] == [200_000]
+    assert refused.status_code == 413
+    assert_names_limit(refused.json()["detail"], 200_000)
 
 
 @pytest.mark.long
