@@ -5,11 +5,12 @@ The rules run over a whole list at once, in built-ins, because a Python call a m
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import reduce
 from itertools import chain
-from operator import eq
-from typing import Annotated, Literal, NamedTuple
+from operator import eq, iadd
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -29,7 +30,11 @@ Team = Annotated[tuple[Id, ...], Meta(min_length=1)]
 Teams = Annotated[tuple[Team, ...], Meta(min_length=2)]
 Instant = Annotated[datetime, Meta(tz=True)] | Annotated[float, Meta(ge=-6.2e13, le=2.5e14)]
 
-_CONTROL_BYTES = bytes([*range(32), 127])
+Item = TypeVar("Item")
+
+# With each control character made a line break and each other byte an x, one search finds an id that is too long.
+_OUTLINE = bytes(ord("\n" if byte < 32 or byte == 127 else "x") for byte in range(256))
+_TOO_LONG = b"x" * (MAX_ID_BYTES + 1)
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -78,6 +83,11 @@ def epoch_seconds(at: datetime | float) -> float:
     return at / 1000 if abs(at) >= MILLISECONDS_FROM else at
 
 
+def end_to_end(groups: Iterable[Iterable[Item]]) -> list[Item]:
+    """Quicker than `chain`, which makes an iterator for each group."""
+    return reduce(iadd, groups, [])
+
+
 def check_ids(values: Sequence[Id], what: str) -> tuple[list[str], bytes]:
     """The ids as text, and the same in UTF-8 with a line each."""
     texts: list[str] = values if isinstance(values, list) else list(values)  # type: ignore[arg-type]
@@ -86,17 +96,12 @@ def check_ids(values: Sequence[Id], what: str) -> tuple[list[str], bytes]:
     except TypeError:
         texts = list(map(str, values))
         lines = "\n".join(texts)
-    if lines.isascii():
-        encoded = lines.encode()
-        clean = len(encoded.translate(None, _CONTROL_BYTES)) + max(len(texts) - 1, 0) == len(encoded)
-        longest = max(map(len, texts), default=0)
-    else:
-        clean = not _NOT_TEXT.search("".join(texts))
-        encoded = lines.encode(errors="replace")
-        longest = max(map(len, encoded.split(b"\n")))
-    if not clean:
+    encoded = lines.encode(errors="replace")
+    outline = encoded.translate(_OUTLINE)
+    if outline.count(b"\n") > max(len(texts) - 1, 0) if lines.isascii() else _NOT_TEXT.search("".join(texts)):
         raise Refusal(f"{what} {next(filter(_NOT_TEXT.search, texts))[:40]!r} holds a control character")
-    if longest > MAX_ID_BYTES:
+    if _TOO_LONG in outline:
+        longest = max(map(len, encoded.split(b"\n")))
         raise Refusal(f"{what} has {longest} bytes; the limit is {MAX_ID_BYTES}", "too_large")
     return texts, encoded
 
@@ -111,9 +116,9 @@ def check_ladder_name(name: str) -> None:
 def flatten(matches: Sequence[Match], may_repeat: Callable[[str], bool] = nobody) -> Flat:
     """Raises Refusal if any match breaks a rule. `may_repeat` tells the bots, which may appear twice."""
     lineups = [match.teams for match in matches]
-    teams = list(chain.from_iterable(lineups))
-    seats = list(chain.from_iterable(teams))
-    team_counts = list(map(len, lineups))
+    teams = end_to_end(lineups)
+    seats = end_to_end(teams)
+    team_counts = [2] * len(matches) if len(teams) == 2 * len(matches) else list(map(len, lineups))
     duels = len(seats) == 2 * len(matches)
     team_sizes = [1] * len(teams) if len(seats) == len(teams) else list(map(len, teams))
     names, name_bytes = check_ids(seats, "a player id")
