@@ -27,7 +27,7 @@ class _Outline(msgspec.Struct):
 _decode_outline = msgspec.json.Decoder(_Outline).decode
 
 
-def decode_plain_matches(values: Sequence[bytes]) -> list[Match] | None:
+def decode_plain_matches(values: Sequence[bytes | msgspec.Raw]) -> list[Match] | None:
     """The quick way, for when every value is a well-typed match with no wrapping. Otherwise None."""
     try:
         return list(map(decode_plain_match, values)) if max(map(len, values), default=0) <= MAX_EVENT_BYTES else None
@@ -49,13 +49,13 @@ def decode_event(value: bytes | None, headers: Sequence[tuple[str, bytes]] = ())
         raise Refusal(f"the event is not JSON: {error}", "not_json") from None
 
 
-def decode_matches(values: Sequence[bytes], first: int | None = 0) -> list[Match]:
+def decode_matches(values: Sequence[bytes | msgspec.Raw], first: int | None = 0) -> list[Match]:
     """For publishing. A Refusal says which match it was, counting from `first`; with None, it was sent alone."""
     matches = decode_plain_matches(values) or []
     index = 0
     try:
         for index in range(len(matches), len(values)):
-            if not isinstance(event := decode_event(values[index]), Match):
+            if not isinstance(event := decode_event(bytes(values[index])), Match):
                 raise Refusal(f"only matches may be published; {event.verb} is an operator's action")
             matches.append(event)
         ladders = [match.ladder for match in matches]
@@ -86,6 +86,13 @@ def ladder_named_in(value: bytes | None) -> str | None:
 def unframed(value: bytes) -> bytes:
     """Without what may come before the JSON."""
     return value[_REGISTRY_FRAME:] if value.startswith(b"\0") else value.removeprefix(_BOM)
+
+
+def as_list(values: Sequence[bytes]) -> bytes:
+    """The events as one JSON array."""
+    joined = b",".join(values)
+    may_be_framed = 0 in joined or (not joined.isascii() and _BOM in joined)
+    return b"[%b]" % (b",".join(map(unframed, values)) if may_be_framed else joined)
 
 
 def _unwrap(value: bytes, headers: Sequence[tuple[str, bytes]]) -> bytes:

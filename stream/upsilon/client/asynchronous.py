@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from upsilon.answers import Outcome, Placed, Published, Trimmed
 from upsilon.client.queries import Queries
 from upsilon.client.transport import Transport, path_of
-from upsilon.decoding import decode_matches, refusal_of_match, unframed
+from upsilon.decoding import as_list, decode_matches, refusal_of_match
 from upsilon.encoding import dumps
 from upsilon.errors import Unavailable
 from upsilon.events import Match, anybody, sift
@@ -134,4 +134,4 @@ def _posts(values: Sequence[bytes]) -> Iterator[bytes]:
         yield from _posts(values[: len(values) // 2])
         yield from _posts(values[len(values) // 2 :])
     else:
-        yield b"[" + b",".join(map(unframed, values)) + b"]"
+        yield as_list(values)

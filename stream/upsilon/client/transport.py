@@ -2,16 +2,17 @@
 
 import asyncio
 import random
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, urlencode
 
-import aiohttp
 import msgspec
-from yarl import URL
 
 from upsilon.answers import Problem
 from upsilon.encoding import dumps
 from upsilon.errors import NotFound, Refusal, Unavailable, UpsilonError
+
+if TYPE_CHECKING:
+    import aiohttp
 
 Answer = TypeVar("Answer")
 _PASSING = (429, 502, 503, 504)
@@ -39,7 +40,7 @@ class Transport:
     async def ask(self, kind: type[Answer], path: str, body: Any = None, waits: float = 0, /, **query: Any) -> Answer:
         """A POST if there is a body. `waits` is how long the server may rightly take, beyond the timeout."""
         text = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
-        url = URL(f"{self._root}/v1{path}?{text}", encoded=True)
+        url = f"{self._root}/v1{path}?{text}"
         data = body if body is None or isinstance(body, bytes) else dumps(body)
         for attempt in range(self._retries):
             try:
@@ -48,7 +49,11 @@ class Transport:
                 await asyncio.sleep(random.uniform(0.5, 1) * min(0.1 * 2**attempt, 5))
         return await self._once(kind, url, data, waits)
 
-    async def _once(self, kind: type[Answer], url: URL, data: bytes | None, waits: float) -> Answer:
+    async def _once(self, kind: type[Answer], address: str, data: bytes | None, waits: float) -> Answer:
+        import aiohttp  # slow to import, and publishing straight to Kafka needs none of it
+        from yarl import URL
+
+        url = URL(address, encoded=True)
         self._session = self._session or aiohttp.ClientSession(headers=self._headers)
         method, timeout = "GET" if data is None else "POST", aiohttp.ClientTimeout(self._timeout + waits)
         try:

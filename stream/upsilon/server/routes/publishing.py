@@ -39,15 +39,18 @@ async def publish_matches(services: Services, query: PublishQuery, body: bytes) 
     With `wait`, the answer has the changes too, unless the matches hold more than 2,000 players in all.
     """
     is_list = body.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"[")
-    values = list(map(bytes, decode_body(body, list[msgspec.Raw]))) if is_list else [body]
+    values = decode_body(body, list[msgspec.Raw]) if is_list else [body]
     if len(values) > MAX_MATCHES_POSTED:
         raise Refusal(f"there are {len(values):,} matches; the limit is {MAX_MATCHES_POSTED:,}", "too_large")
-    matches: list[Match] = []
+    ladders: list[str] = []
+    matches: list[Match] = []  # kept only for their changes: they are much cheaper to free while still in the cache
     for start in range(0, len(values), _AT_ONCE):
-        matches += await _checked(services, values[start : start + _AT_ONCE], start if is_list else None, query.strict)
+        checked = await _checked(services, values[start : start + _AT_ONCE], start if is_list else None, query.strict)
+        ladders += [match.ladder for match in checked]
+        matches += checked if query.wait else ()
         if len(values) > _AT_ONCE:
             await asyncio.sleep(0)
-    placed = await services.publisher.publish([match.ladder for match in matches], values) if values else []
+    placed = await services.publisher.publish(ladders, values) if values else []
     if not query.wait:
         return Reply(Published(len(values), placed), 202)
     result = await settle(services.store, placed, query.timeout)
