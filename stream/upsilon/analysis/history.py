@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from upsilon.errors import Refusal
-from upsilon.events import Flat
-from upsilon.ladder.batch import tabulate
+from upsilon.ladder.batch import batch_of
+from upsilon.ladder.listing import Listing
 from upsilon.ladder.policies import Policies
 from upsilon.ladder.receipts import screen
 from upsilon.models import parse_model
@@ -77,13 +77,13 @@ class HistoryBuilder:
         self._lines: list[Sequence[int]] = []
         self._starts = [0]
 
-    def add(self, flat: Flat, lines: Sequence[int]) -> None:
-        batch = tabulate(flat)
+    def add(self, listing: Listing, lines: Sequence[int]) -> None:
+        batch = batch_of(listing)
         self._waiting_seats += len(batch.names)
         self._waiting.append(batch.names)
         if self._waiting_seats > _SEATS_A_ROUND:
             self._number_waiting()
-        self._ids.append(flat.id_bytes.decode())
+        self._ids.append(listing.id_bytes.decode())
         for column, part in zip(self._columns, (*batch.table, batch.fingerprints, hashes_of(batch.ids)), strict=True):
             column += part.view(np.uint8).data
         self._kinds |= batch.kinds

@@ -4,8 +4,9 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 import msgspec
@@ -28,15 +29,27 @@ from upsilon.settings import Settings
 if TYPE_CHECKING:
     from upsilon.actions import Action
     from upsilon.client import Client
-    from upsilon.files import Chunk, ReadOptions
+    from upsilon.files import Problem, ReadOptions
+    from upsilon.files.chunks import Operator
 
 _TYPED_BY_HAND = 10_000  # matches; looking for misspelt names in more would slow a large file
 
 _BYTES_A_LOT = 3 << 20
 
 
+class _Part(NamedTuple):
+    """What is sent and said of one chunk, in a form that passes cheaply between processes."""
+
+    ladders: list[str]  # by match
+    payloads: Sequence[bytes]
+    actions: list["Operator"]
+    problems: list["Problem"]
+    players: list[str]  # those among whom to look for misspelt names
+    bytes_read: int
+
+
 class _Sender:
-    """Sends some chunks while the next are read. Only one lot is in flight, so a ladder's matches stay in order."""
+    """Sends some parts while the next are read. Only one lot is in flight, so a ladder's matches stay in order."""
 
     def __init__(self, client: "Client", settings: Settings, timeout: float) -> None:
         self._client, self._settings, self._timeout = client, settings, timeout
@@ -48,15 +61,14 @@ class _Sender:
         self._bytes = 0
         self.actions = 0
 
-    def send(self, chunk: "Chunk", piped: bool) -> None:
-        """What comes by a pipe goes at once, since the next chunk may be long in coming."""
-        count, names = len(chunk.payloads), chunk.ladders
-        self._ladders += [*names] * count if len(names) == 1 else [match.ladder for match in chunk.matches]
-        self._payloads += chunk.payloads
-        self._bytes += sum(map(len, chunk.payloads))
+    def send(self, part: _Part, piped: bool) -> None:
+        """What comes by a pipe goes at once, since the next part may be long in coming."""
+        self._ladders += part.ladders
+        self._payloads += part.payloads
+        self._bytes += sum(map(len, part.payloads))
         if piped or self._bytes > _BYTES_A_LOT:
             self._dispatch()
-        for _, action, payload in chunk.actions:
+        for _, action, payload in part.actions:
             self._act(action, payload)
 
     def _act(self, action: "Action", payload: bytes) -> None:
@@ -109,18 +121,43 @@ async def _settle_in_redis(settings: Settings, placed: list[Placed], timeout: fl
         await store.close()
 
 
-def _chunks(paths: Sequence[str], options: "ReadOptions") -> Iterator[tuple[str, "Chunk"]]:
-    from upsilon.files import read_matches, size_of
+def _parts(paths: Sequence[str], options: "ReadOptions") -> Iterator[_Part | None]:
+    """None ends each file."""
+    from upsilon.files import read_matches
 
     for path in paths:
-        with progress(f"Publishing {path}", size_of(path)) as advance:
-            checked = False
-            for chunk in read_matches(path, options):
-                if not checked and len(chunk.ladders) == 1:
-                    report_lookalikes(players_in(chunk.matches[:_TYPED_BY_HAND]))
-                    checked = True
-                yield path, chunk
-                advance(chunk.bytes_read)
+        looked = False
+        for chunk in read_matches(path, options):
+            if len(chunk.ladders) == 1:
+                ladders = [*chunk.ladders] * len(chunk.payloads)
+                players, looked = [] if looked else players_in(chunk.matches[:_TYPED_BY_HAND]), True
+            else:
+                ladders, players = [match.ladder for match in chunk.matches], []
+            yield _Part(ladders, chunk.payloads, chunk.actions, chunk.problems, players, chunk.bytes_read)
+        yield None
+
+
+def _reading(paths: Sequence[str], options: "ReadOptions") -> AbstractContextManager[Iterator[_Part | None]]:
+    from upsilon.files.forking import forked
+    from upsilon.files.sources import is_long_json
+
+    stored = all(path != "-" and os.path.isfile(path) for path in paths)
+    return (forked if stored and is_long_json(paths[0], options) else nullcontext)(_parts(paths, options))
+
+
+def _send_file(path: str, parts: Iterator[_Part], sender: _Sender) -> int:
+    """Returns the number of rows that could not be read."""
+    from upsilon.files import size_of
+
+    unreadable, piped = 0, not os.path.isfile(path)
+    with progress(f"Publishing {path}", size_of(path)) as advance:
+        for part in parts:
+            report_lookalikes(part.players)
+            report_problems(path, part.problems)
+            unreadable += len(part.problems)
+            sender.send(part, piped)
+            advance(part.bytes_read)
+    return unreadable
 
 
 @click.command()
@@ -155,17 +192,16 @@ def publish(
     options, unreadable = replace(options, need_source=True, keep_repeats=True), 0
     gc.disable()  # matches hold no cycles, and searching them for some would take a third of the time
     click.get_current_context().call_on_close(gc.enable)
-    with connect(settings) as client:
-        if sync:
-            from upsilon.cli import syncing
+    if sync:
+        from upsilon.cli import syncing
 
+        with connect(settings) as client:
             syncing.sync(client, read_all(files, options), timeout, dry_run, yes, as_json)
-            return
+        return
+    with _reading(files, options) as parts, connect(settings) as client:
         sender = _Sender(client, settings, timeout)
-        for path, chunk in _chunks(files, options):
-            report_problems(path, chunk.problems)
-            unreadable += len(chunk.problems)
-            sender.send(chunk, piped=not os.path.isfile(path))
+        for path in files:
+            unreadable += _send_file(path, iter(parts.__next__, None), sender)
         placed = sender.placed()
         result = sender.settled() if wait else Published(sum(n for place in placed for _, n in place.runs), placed)
     _report(result, sender.actions, unreadable, as_json)

@@ -115,7 +115,7 @@ def load_history(path: str, options: "ReadOptions", skip_bad_rows: bool = False,
     from upsilon.offline import read_history
 
     with progress("Reading", size_of(path)) as advance:
-        history, problems = read_history(path, options, model, advance)
+        history, problems = read_history(path, options, model, advance, may_fork=True)
     gc.freeze()  # Numba's many objects last as long as the command, and searching them would slow its end
     report_problems(path, problems)
     if problems and not skip_bad_rows:

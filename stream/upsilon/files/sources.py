@@ -14,7 +14,7 @@ from upsilon.encoding import dumps
 from upsilon.errors import Refusal
 from upsilon.files.chunks import CHUNK_MATCHES, Problem
 from upsilon.files.json_text import Records, split_records, starts_as_json
-from upsilon.files.opening import Block, FilePath, joined, read_blocks
+from upsilon.files.opening import Block, FilePath, joined, read_blocks, size_of
 from upsilon.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ Source = Any  # a path or "-", a pandas or polars frame, or dicts
 
 _VERBS = "|".join(action.__struct_config__.tag for action in get_args(Action))
 _HOLDS_EVENTS = re.compile(rf'"teams"\s*:|"specversion"|"type"\s*:\s*"({_VERBS})"'.encode()).search
+_LONG_BYTES = 4 << 20
 _decode_record = msgspec.json.Decoder(dict[str, Any]).decode
 
 
@@ -35,6 +36,14 @@ class Tabular(NamedTuple):
 
 def is_path(source: Source) -> bool:
     return isinstance(source, str | PathLike)
+
+
+def is_long_json(path: FilePath, options: ReadOptions) -> bool:
+    """Whether it seems to hold so many events that a second process would pay. A table has threads of its own."""
+    if (size_of(path) or 0) < _LONG_BYTES:
+        return False
+    head = next(read_blocks(path, options.encoding)).data
+    return bool(starts_as_json(head) and _HOLDS_EVENTS(head))
 
 
 def open_source(source: Source, options: ReadOptions, recognise: "Recognise") -> Iterator[Records] | Tabular:

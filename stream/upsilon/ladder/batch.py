@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
-from msgspec import UNSET
 
-from upsilon.events import Flat, epoch_seconds
+from upsilon.events import Flat
 from upsilon.ladder.arranging import arrange
-from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, kind_code, starts
+from upsilon.ladder.listing import Listing, listing_of
+from upsilon.models.common.table import MATCH, SEAT, TEAM, Table, starts
 from upsilon.texts import Texts
-
-_NOTHING = np.zeros(0)
 
 
 @dataclass
@@ -87,55 +83,13 @@ def _runs(first: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def tabulate(flat: Flat, arrived: np.ndarray | None = None) -> Batch:
     """`arrived` has the time, in epoch seconds, for each match that gives none."""
-    count = len(flat.matches)
-    events = () if flat.plain else flat.matches
-    matches = np.empty(count, MATCH)
-    matches["teams"] = flat.team_counts if len(flat.team_sizes) > 2 * count else 2
-    matches["at"] = _times(flat, arrived)
-    homes, weights, kinds = [m.home for m in events], [m.weight for m in events], [m.kind for m in events]
-    codes = {kind: kind_code(kind) for kind in set(kinds)}
-    matches["home"] = -1 if homes.count(None) == len(homes) else [-1 if home is None else home for home in homes]
-    matches["weight"] = (
-        1 if weights.count(None) == len(weights) else [1 if weight is None else weight for weight in weights]
-    )
-    matches["kind"] = list(map(codes.__getitem__, kinds)) if any(codes) else 0
+    return batch_of(listing_of(flat, arrived))
 
-    team_count = len(flat.team_sizes)
-    sizes = np.array(flat.team_sizes) if len(flat.names) > team_count else np.ones(team_count, np.int64)
-    ranks = np.fromiter(chain.from_iterable(flat.ranks), float, team_count)
-    scores = shares = left = _NOTHING
-    if any([m.scores for m in events]):  # noqa: C419  a list is quicker than a generator
-        scores = np.fromiter(
-            chain.from_iterable([m.scores or [np.nan] * len(m.teams) for m in events]), float, team_count
-        )
-    if [m for m in events if m.played or m.left]:
-        shares, left = _participation(flat)
 
-    table = Table(matches, np.empty(team_count, TEAM), np.empty(len(flat.names), SEAT))
-    ids, names = Texts.of_lines(flat.id_bytes, count), Texts.of_lines(flat.name_bytes, len(flat.names))
+def batch_of(listing: Listing) -> Batch:
+    """Takes over the listing's `matches`."""
+    matches, id_bytes, name_bytes, seat_count, kinds, sizes, ranks, scores, shares, left = listing
+    table = Table(matches, np.empty(len(sizes), TEAM), np.empty(seat_count, SEAT))
+    ids, names = Texts.of_lines(id_bytes, len(matches)), Texts.of_lines(name_bytes, seat_count)
     fingerprints = arrange(names.data, names.spans, sizes, ranks, scores, shares, left, *table)
-    kinds_by_code = {code: kind for kind, code in codes.items() if kind}
-    return Batch(ids, names.take(table.seats["player"]), kinds_by_code, table, fingerprints)
-
-
-def _times(flat: Flat, arrived: np.ndarray | None) -> np.ndarray:
-    given = [match.at for match in flat.matches]
-    try:
-        return np.fromiter(map(datetime.timestamp, given), float, len(given))  # type: ignore[arg-type]
-    except TypeError:
-        times = np.array([np.nan if at is None or at is UNSET else epoch_seconds(at) for at in given])
-        return times if arrived is None else np.where([at is UNSET for at in given], arrived, times)
-
-
-def _participation(flat: Flat) -> tuple[np.ndarray, np.ndarray]:
-    shares, left = np.ones(len(flat.names)), np.zeros(len(flat.names))
-    start = 0
-    for match in flat.matches:
-        end = start + sum(map(len, match.teams))
-        if match.played:
-            shares[start:end] = [match.played.get(name, 1) for name in flat.names[start:end]]
-        if match.left:
-            leavers = set(map(str, match.left))
-            left[start:end] = [name in leavers for name in flat.names[start:end]]
-        start = end
-    return shares, left
+    return Batch(ids, names.take(table.seats["player"]), kinds, table, fingerprints)

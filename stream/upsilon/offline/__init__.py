@@ -4,15 +4,19 @@ import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from upsilon.analysis.history import History, HistoryBuilder
 from upsilon.errors import Refusal
-from upsilon.events import flatten
-from upsilon.files import Chunk, Problem, ReadOptions
+from upsilon.files import Problem, ReadOptions, read_matches
 from upsilon.files.chunks import Checker
+from upsilon.files.forking import forked
 from upsilon.files.matches import MatchTable, check_all, default_ladder, open_matches
-from upsilon.files.sources import Source
+from upsilon.files.sources import Source, is_long_json
 from upsilon.models import parse_model
+from upsilon.offline.parts import Part, parts_of
+
+if TYPE_CHECKING:
+    from upsilon.analysis.history import History
 
 _UNNAMED = "unnamed"
 
@@ -35,44 +39,53 @@ def read_history(
     options: ReadOptions,
     model: str | None = None,
     advance: Callable[[int], None] = lambda _bytes_read: None,
-) -> tuple[History, list[Problem]]:
+    may_fork: bool = False,
+) -> tuple["History", list[Problem]]:
     """The matches of the source's one ladder, or of `options.ladder`, and every row left out with its cause."""
-    if model:
-        parse_model(model)  # so that a slip in it is told before a long read
     options = replace(options, keep_ladders=True)
+    if may_fork and is_long_json(source, options):
+        with forked(parts_of(read_matches(source, options), options.ladder)) as parts:
+            _check_model(model)
+            history, problems = _gather(parts, options.ladder, model, advance)
+    else:
+        _check_model(model)
+        history, problems = _read_here(source, options, model, advance)
+    return history, sorted(problems + [Problem(line, str(refusal)) for line, refusal in history.refused])
 
+
+def _check_model(model: str | None) -> None:
+    """So that a slip in it is told before a long read. This loads Numba."""
+    if model:
+        parse_model(model)
+
+
+def _read_here(
+    source: Source, options: ReadOptions, model: str | None, advance: Callable[[int], None]
+) -> tuple["History", list[Problem]]:
     def new_checker() -> Checker:
         return Checker(options, default_ladder(source) or _UNNAMED)
 
-    opened, quick = open_matches(source, options), None
+    opened = open_matches(source, options)
     if isinstance(opened, MatchTable):
         from upsilon.offline.columns import history_of_sheet
 
         if quick := history_of_sheet(opened.sheet, new_checker, options.ladder, model):
-            quick[1].extend(opened.problems)
-    history, problems = quick or _gather(check_all(opened, new_checker()), options.ladder, model, advance)
-    return history, sorted(problems + [Problem(line, str(refusal)) for line, refusal in history.refused])
+            return quick[0], quick[1] + opened.problems
+    return _gather(parts_of(check_all(opened, new_checker()), options.ladder), options.ladder, model, advance)
 
 
 def _gather(
-    chunks: Iterable[Chunk], wanted: str | None, model: str | None, advance: Callable[[int], None]
-) -> tuple[History, list[Problem]]:
+    parts: Iterable[Part], wanted: str | None, model: str | None, advance: Callable[[int], None]
+) -> tuple["History", list[Problem]]:
+    from upsilon.analysis.history import HistoryBuilder  # Numba loads only now, while the parts are being read
+
     builder, ladders, problems = HistoryBuilder(), set[str](), list[Problem]()
-    for chunk in chunks:
-        flat, lines = chunk.flat, chunk.lines
-        ladders |= chunk.ladders
-        if wanted and chunk.ladders - {wanted}:
-            kept = [index for index, match in enumerate(flat.matches) if match.ladder == wanted]
-            flat, lines = flatten([flat.matches[index] for index in kept], bool), [lines[index] for index in kept]
+    for part in parts:
+        ladders |= part.ladders
         if wanted or len(ladders) == 1:
-            builder.add(flat, lines)
-        problems += chunk.problems
-        problems += [
-            Problem(line, f"the {action.verb} event was not applied: only a live ladder takes operator events")
-            for line, action, _ in chunk.actions
-            if wanted in (None, action.ladder)
-        ]
-        advance(chunk.bytes_read)
+            builder.add(part.listing, part.lines)
+        problems += part.problems
+        advance(part.bytes_read)
     if ladders and (wanted not in ladders if wanted else len(ladders) > 1):
         listed = ", ".join(map(repr, sorted(ladders)[:20])) + (", ..." if len(ladders) > 20 else "")
         raise Refusal(f"choose one of the file's ladders with --ladder: {listed}")
