@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import UNSET
 
 from upsilon.cli.acting import Operator, action_options
 from upsilon.cli.choosing import named_ladder_option
@@ -60,6 +61,8 @@ def correct(
     if file:
         by_ladder: defaultdict[str, list[Match]] = defaultdict(list)
         for event in read_all([file], replace(options, keep_repeats=True)):
+            if event.at is None:
+                event.at = UNSET  # an undated row mends the result, and the match keeps its time
             by_ladder[event.ladder].append(event)
         for ladder, events in by_ladder.items():
             operator.act_in_parts(ladder, "correct", "matches", events)

@@ -90,6 +90,7 @@ def test_correct_by_flags_and_by_file(upsilon, live, played, tmp_path):
     (tmp_path / "right.csv").write_text("id,winner,loser\nm2,c,a\n")
     upsilon("correct", "--file", tmp_path / "right.csv", "--ladder", played, "--wait")
     assert live.ratings(played) == {"a": 1484, "b": 1500, "c": 1516}
+    assert live.client.player(played, "c").last_played == 1777809600  # the file has no dates, so m2 keeps its own
     assert "no match 'm9'" in upsilon("correct", "m9", "--ladder", played, fails=True)
     assert "2 teams but 3 ranks" in upsilon("correct", "m1", "--ladder", played, "--ranks", "1,2,3", fails=True)
 
