@@ -10,7 +10,7 @@ import click
 
 from upsilon.cli.laboratory import WINS, plot_option, seed_option
 from upsilon.cli.output import json_option, note, print_json, print_table, progress
-from upsilon.cli.reading import FILE, file_options, load_history, report_problems, skip_option
+from upsilon.cli.reading import FILE, file_options, load_history, report_lookalikes, report_problems, skip_option
 from upsilon.errors import Refusal
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ def fit(
         _print_ranking(ranking, top)
     for line in lines:
         note(line)
+    report_lookalikes([row.player for row in ranking])
     if plot:
         from upsilon.analysis.plots.fields import plot_strengths
 

@@ -84,6 +84,11 @@ def test_doubtful_lists_are_refused(upsilon, text, cause):
     assert cause in upsilon.refusal("fit", "--lists", "lists.txt")
 
 
+def test_fit_points_out_names_that_are_nearly_the_same(upsilon):
+    Path("lists.txt").write_text("C,A,Eve\nD,B,A,C\nEVE,D\n")
+    assert "nearly the same name: 'EVE', 'Eve'" in upsilon("fit", "--lists", "lists.txt").stderr
+
+
 def test_tournament_from_a_file(upsilon, files):
     assert "40.59%" in upsilon("tournament", "ratings.csv").stdout
     assert "46.97%; under standard seeding, 40.59%" in upsilon("tournament", "ratings.csv", "--seeding", "best").stdout
