@@ -163,6 +163,12 @@ def test_gaussian_agrees_with_trueskill(substitutes):
         assert ours == near([(player.mu, player.sigma) for team in rated for player in team], 1e-6)
 
 
+def test_the_largest_free_for_all_spreads_as_far_as_in_trueskill():
+    """The package needs its mpmath backend for this, at 40 digits. Each of 1,999 gaps must pass the draw margin."""
+    rated = after("gaussian", [], [[f"p{place}"] for place in range(2000)])
+    assert rated[0] == near((617.85529124, 3.73247493), 1e-7)
+
+
 def by_openskill(teams, beliefs, ranks):
     peer = PlackettLuce()
     rated = peer.rate([[peer.rating(*beliefs[name]) for name in team] for team in teams], list(ranks))
