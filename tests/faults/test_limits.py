@@ -1,6 +1,7 @@
 """Each stated limit, at it and one past it, under a cap on memory and time."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import orjson
 import pytest
@@ -185,11 +186,48 @@ def test_a_dead_letter_keeps_32_kib_of_its_event(capped, ladder):
     assert [(len(it.payload), it.truncated) for it in letters] == [(32_768, False), (32_768, True)]
 
 
+def test_redis_keeps_the_latest_5000_dead_letters_of_a_ladder(capped, ladder):
+    capped.produce([duel(id, ladder, "a", "a") for id in range(5001)])
+    until(lambda: [it for it in capped.client.dead_letters(ladder, 1) if '"id":5000' in it.payload])
+    kept = {orjson.loads(it.payload)["id"] for it in capped.client.dead_letters(ladder, 5000)}
+    assert kept == set(range(1, 5001))
+
+
+def import_players(installation, ladder, numbers):
+    for first in range(0, len(numbers), 4000):
+        ratings = [{"player": f"p{it}", "rating": -it, "matches": 1} for it in numbers[first : first + 4000]]
+        installation.client.act(ladder, "import", ratings=ratings)
+
+
+@pytest.mark.long
+def test_a_search_sees_all_of_500000_ids_and_an_exact_one_among_more(capped, ladder):
+    def found(text):
+        answer = capped.http.get(f"/v1/ladders/{ladder}/leaderboard", params={"search": text, "limit": 1000})
+        return {it["player"] for it in answer.json()["players"]}
+
+    import_players(capped, ladder, range(500_000))
+    assert found("1234") == {name for name in names(500_000) if "1234" in name}
+    import_players(capped, ladder, range(500_000, 600_000))
+    assert all(found(name) == {name} for name in names(600_000)[-30:])
+
+
+@pytest.mark.long
+def test_32_large_requests_may_wait_and_the_next_is_told_to_try_again(capped):
+    def ask(_):
+        body = {"entrants": names(256), "format": "round-robin"}
+        return capped.http.post(f"{LADDER}/tournament", json=body)
+
+    capped.client.publish(duel(0, "asked", "a", "b"), wait=True)
+    assert ask(0).is_success  # by now the server's own warming up has left the queue
+    with ThreadPoolExecutor(33) as threads:
+        answers = sorted(threads.map(ask, range(33)), key=lambda answer: answer.status_code)
+    assert [it.status_code for it in answers] == [200] * 32 + [503]
+    assert_names_limit(answers[-1].json()["detail"], 32)
+
+
 @pytest.mark.long
 def test_a_filter_reaches_the_top_200000_and_no_further(capped, ladder):
-    for first in range(0, 200_002, 4000):
-        ratings = [{"player": f"p{it}", "rating": -it, "matches": 1} for it in range(first, min(first + 4000, 200_002))]
-        capped.client.act(ladder, "import", ratings=ratings)
+    import_players(capped, ladder, range(200_002))
     last, refused = (
         capped.http.get(f"/v1/ladders/{ladder}/leaderboard", params={"min_matches": 1, "limit": 1, "offset": offset})
         for offset in (199_999, 200_000)
