@@ -3,9 +3,10 @@
 import click
 
 from upsilon.cli.laboratory import DefaultGroup
-from upsilon.cli.tournament.design import find_best, scores
+from upsilon.cli.tournament.find_best import find_best
 from upsilon.cli.tournament.merit import merit
 from upsilon.cli.tournament.odds import odds
+from upsilon.cli.tournament.scores import scores
 
 
 @click.group(cls=DefaultGroup, commands=[odds, merit, find_best, scores])

@@ -1,4 +1,4 @@
-"""Operators' actions, each put on the topic as an event; and the two repairs that cannot wait for the topic."""
+"""Operators' actions, each put on the topic as an event."""
 
 import asyncio
 import inspect
@@ -14,20 +14,16 @@ from upsilon.encoding import dumps
 from upsilon.errors import NotFound, Refusal
 from upsilon.events import Id
 from upsilon.ladder.policies import sound
-from upsilon.pipeline import rekeying
 from upsilon.pipeline.homes import home_partition
 from upsilon.pipeline.templates import Templates
-from upsilon.pipeline.topic import Topic
 from upsilon.rules import Rules
 from upsilon.server.route import LADDER, Query, Reply, decode_body, route
 from upsilon.server.routes.publishing import Seconds
 from upsilon.server.services import Services
-from upsilon.signing import key_id, keyring
+from upsilon.signing import keyring
 from upsilon.store.keys import strays_name
 from upsilon.store.outcomes import all_outcomes, read_outcomes
-from upsilon.store.progress import discard
 from upsilon.store.stored import Stored
-from upsilon.store.trimming import trim
 from upsilon.store.waiting import settle
 
 
@@ -141,38 +137,3 @@ async def get_action(services: Services, ladder: str, action: str) -> answers.Ou
     if not (outcome := (await read_outcomes(reader, [action])).get(action)):
         raise NotFound(f"ladder {ladder!r} has applied no action {action!r}; it may be waiting, or a dead letter")
     return await outcome.answer(reader)
-
-
-@route("GET", "/v1/keys", "administer")
-async def check_keys(services: Services) -> answers.AdminKeys:
-    """Whether the topic could be read again under the admin keys that are now set."""
-    key = services.settings.admin_key
-    return answers.AdminKeys(key and key_id(key), await rekeying.missing_keys(services.settings, services.store))
-
-
-class TrimRequest(msgspec.Struct, forbid_unknown_fields=True):
-    keep_matches: Annotated[int, Meta(ge=0)]
-
-
-@route("POST", LADDER + "/trim", "administer")
-async def trim_ledger(services: Services, ladder: str, body: TrimRequest) -> answers.Trimmed:
-    """Drops all but the latest matches from the ledger, and forgets their ids. Works when Redis is full."""
-    stored = await services.stored(ladder)
-    before = stored.trimmed_matches
-    await trim(services.views.reader(ladder), stored, body.keep_matches)
-    assert stored.head
-    return answers.Trimmed(ladder, stored.trimmed_matches - before, stored.head.recorded - stored.trimmed_matches)
-
-
-@route("POST", LADDER + "/discard", "administer", answer=answers.Outcome)
-async def discard_ladder(services: Services, ladder: str) -> Reply:
-    """Drops a damaged ladder from Redis, so that the workers rate it again from the start of the topic."""
-    keys = services.views.reader(ladder).keys
-    async with Topic.open(services.settings) as topic:
-        if any([await topic.start(partition) for partition in await topic.partitions()]):
-            raise Refusal("the start of the topic is gone, so the ladder could not be rated again", "too_old")
-    if await rekeying.missing_keys(services.settings, services.store, ladder):
-        raise Refusal(f"some of the ladder's actions would now be refused as unsigned; {rekeying.WAY_OUT}", "unsigned")
-    if not await discard(services.store, keys):
-        raise NotFound(f"there is no ladder {ladder!r}")
-    return Reply(answers.Outcome("", "discard", "pending"), 202)
