@@ -30,11 +30,20 @@ def closest_pairs(ratings: np.ndarray, count: int, random: np.random.Generator, 
         nearest = np.abs(ratings[rivals] - ratings[players]).argmin(axis=1)
         return np.sort(np.column_stack([players, rivals[np.arange(count), nearest]]))
     shuffled = random.permutation(len(ratings))  # so that ties fall at random
-    order = shuffled[np.argsort(ratings[shuffled], kind="stable")]
-    gaps = np.concatenate([[np.inf], np.diff(ratings[order]), [np.inf]])
-    place = random.integers(0, len(ratings), count)
-    rival = np.where(gaps[place] < gaps[place + 1], place - 1, place + 1)
-    return np.sort(np.column_stack([order[place], order[rival]]))
+    order = shuffled[ratings[shuffled].argsort(kind="stable")]
+    return _neighbours(order, ratings[order], random.integers(0, len(ratings), count))
+
+
+@kernel
+def _neighbours(order: np.ndarray, ratings: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Pairs the player at each of these places in the order with the nearer of the two beside them."""
+    pairs = np.empty((len(places), 2), np.int64)
+    for index, place in enumerate(places):
+        below = ratings[place] - ratings[place - 1] if place else np.inf
+        above = ratings[place + 1] - ratings[place] if place + 1 < len(order) else np.inf
+        one, other = order[place], order[place - 1 if below < above else place + 1]
+        pairs[index, 0], pairs[index, 1] = min(one, other), max(one, other)
+    return pairs
 
 
 def play_duels(

@@ -30,7 +30,7 @@ class Strengths:
         league = self._league
         self._round += rounds
         if league.strengths == "fixed":
-            return np.tile(self._now, (rounds, 1))
+            return self._now[None].repeat(rounds, 0)
         if league.strengths == "cycle":
             # The sine of a sum, which needs no sine for each player in each round.
             turned, phases = np.arange(self._round - rounds, self._round) / league.tau, _phases(league.players)
