@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from scipy import sparse
 
-from upsilon.errors import Refusal
+from upsilon.errors import Refusal, check_limit
 
 if TYPE_CHECKING:
     from upsilon.analysis.history import History
@@ -101,8 +101,7 @@ def numbered(names: Iterable[str]) -> tuple[list[str], np.ndarray]:
 def pairs_within(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these sizes laid end to end, the two indexes of each pair that lies within a run."""
     sizes = sizes.astype(np.int64)
-    if (total := int((sizes * (sizes - 1) // 2).sum())) > MAX_COMPARISONS:
-        raise Refusal(f"there are {total:,} comparisons of two; the limit is {MAX_COMPARISONS:,}", "too_large")
+    check_limit(total := int((sizes * (sizes - 1) // 2).sum()), MAX_COMPARISONS, "comparisons of two")
     places = np.arange(sizes.sum())
     later = np.repeat(np.cumsum(sizes), sizes) - places - 1
     one = np.repeat(places, later)

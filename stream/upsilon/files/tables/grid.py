@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import polars as pl
 
-from upsilon.errors import Refusal
+from upsilon.errors import Refusal, check_limit
 from upsilon.files.chunks import Problem
 from upsilon.files.opening import WORKBOOKS
 from upsilon.files.tables.headings import Roles, folded
@@ -33,13 +33,13 @@ class Grid(NamedTuple):
     separator: str = ","
 
 
-class NoHeadings(Refusal):
-    def __init__(self, rows: Iterable[Sequence[str]]) -> None:
-        likeliest = max(([cell.strip()[:40] for cell in row if cell.strip()] for row in rows), key=len, default=[])
-        super().__init__(
-            f"the columns {', '.join(map(repr, likeliest[:30]))} are not enough or not known; "
-            "name them with --column ROLE=HEADING"
-        )
+def _refuse_headings(rows: Sequence[Sequence[str]]) -> NoReturn:
+    check_limit(max(map(len, rows), default=0), _MOST_COLUMNS, "columns")
+    likeliest = max(([cell.strip()[:40] for cell in row if cell.strip()] for row in rows), key=len, default=[])
+    raise Refusal(
+        f"the columns {', '.join(map(repr, likeliest[:30]))} are not enough or not known; "
+        "name them with --column ROLE=HEADING"
+    )
 
 
 def of_file(data: bytes, recognise: Recognise, sheet: str | None) -> Grid:
@@ -49,7 +49,7 @@ def of_file(data: bytes, recognise: Recognise, sheet: str | None) -> Grid:
 def of_columns(columns: Mapping[str, Iterable[Any]], lines: Sequence[int], recognise: Recognise) -> Grid:
     """From Python's values, or from the columns of a polars frame."""
     if not (roles := recognise(list(columns))):
-        raise NoHeadings([list(columns)])
+        _refuse_headings([list(columns)])
     used = {column for columns in roles.values() for column in columns}
     cells = {
         str(column): _texts(values) if column in used else pl.repeat(None, len(lines), dtype=pl.String, eager=True)
@@ -103,7 +103,7 @@ def _of_workbook(data: bytes, recognise: Recognise, wanted: str | None) -> Grid:
     if len(grids) > 1:
         raise Refusal(f"choose one of the sheets with --sheet: {', '.join(map(repr, grids))}")
     if not grids:
-        raise NoHeadings(seen)
+        _refuse_headings(seen)
     return next(iter(grids.values()))
 
 
@@ -127,7 +127,7 @@ def _of_csv(data: bytes, recognise: Recognise) -> Grid:
             cut = _cut_regular if b'"' not in data or _is_regular(body, separator) else _cut_irregular
             cells, lines, problems = cut(body, separator, width + 1, index + 2)
             return Grid(rows[index], roles, cells, lines, problems, separator)
-    raise NoHeadings(seen)
+    _refuse_headings(seen)
 
 
 def _is_regular(body: memoryview, separator: str) -> bool:
