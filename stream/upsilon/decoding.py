@@ -7,7 +7,7 @@ import msgspec
 
 from upsilon.actions import Action
 from upsilon.errors import Refusal
-from upsilon.events import MAX_EVENT_BYTES, Match, check_ladder_name
+from upsilon.events import MAX_EVENT_BYTES, Match, check_ladder_name, ladders_of
 
 _BOM = b"\xef\xbb\xbf"
 _REGISTRY_FRAME = 5  # a zero byte, then the schema's id
@@ -58,7 +58,7 @@ def decode_matches(values: Sequence[bytes | msgspec.Raw], first: int | None = 0)
             if not isinstance(event := decode_event(bytes(values[index])), Match):
                 raise Refusal(f"only matches may be published; {event.verb} is an operator's action")
             matches.append(event)
-        ladders = [match.ladder for match in matches]
+        ladders = ladders_of(matches)
         for ladder in dict.fromkeys(ladders):
             try:
                 check_ladder_name(ladder)

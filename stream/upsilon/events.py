@@ -106,6 +106,12 @@ def check_ids(values: Sequence[Id], what: str) -> tuple[list[str], bytes]:
     return texts, encoded
 
 
+def ladders_of(matches: Sequence[Match]) -> list[str]:
+    """By match. If all are alike they are one object, which is quicker to hash, compare, pickle and free."""
+    names = [match.ladder for match in matches]
+    return names[:1] * len(names) if names and names[0] == names[-1] and names.count(names[0]) == len(names) else names
+
+
 def check_ladder_name(name: str) -> None:
     check_ids([name], "the ladder's name")
     # Braces would move the ladder's keys to different Redis Cluster slots.

@@ -11,7 +11,7 @@ from upsilon.client.transport import Transport, path_of
 from upsilon.decoding import as_list, decode_matches, refusal_of_match
 from upsilon.encoding import dumps
 from upsilon.errors import Unavailable
-from upsilon.events import Match, anybody, sift
+from upsilon.events import Match, anybody, ladders_of, sift
 from upsilon.settings import Settings
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class AsyncClient(Queries):
         if wait and not self._settings.kafka and len(posts := list(_posts(values))) == 1:
             seconds = min(timeout, _LONGEST_WAIT)  # this way the answer has the changes too
             return await self._http.ask(Published, "/matches", posts[0], seconds, wait=1, timeout=seconds, strict=0)
-        placed = await self.send([match.ladder for match in matches], values)
+        placed = await self.send(ladders_of(matches), values)
         return await self.wait(placed, timeout) if wait else Published(len(values), placed)
 
     async def send(self, ladders: Sequence[str], values: Sequence[bytes]) -> list[Placed]:

@@ -6,14 +6,14 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import Queue
 from typing import IO, TypeVar
 
 from upsilon.errors import UpsilonError
 
 Item = TypeVar("Item")
-_MOST_AHEAD = 256  # items, each from one block of a file: enough to go on reading while Numba loads
+_MOST_AHEAD = 512  # items, each from one block of a file: enough to go on reading while Numba loads
 
 
 @contextmanager
@@ -51,14 +51,14 @@ def _make(items: Iterator[Item], parents_end: socket.socket, own_end: socket.soc
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     parents_end.close()
     made: Queue[bytes] = Queue(_MOST_AHEAD)
-    sender = threading.Thread(target=_send, args=(made, own_end), daemon=True)
-    sender.start()
+    threading.Thread(target=_send, args=(made, own_end), daemon=True).start()
     try:
         while True:
             made.put(pickle.dumps(next(items), pickle.HIGHEST_PROTOCOL))
     except (StopIteration, UpsilonError, OSError) as end:
         made.put(pickle.dumps(end))
-    own_end.recv(1)  # returns when the parent is gone
+    with suppress(ConnectionError):
+        own_end.recv(1)  # until the parent is gone
 
 
 def _send(made: Queue[bytes], own_end: socket.socket) -> None:

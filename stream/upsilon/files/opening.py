@@ -16,7 +16,7 @@ from upsilon.errors import Refusal
 FilePath = str | os.PathLike[str]
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
-_BLOCK_BYTES = 256 * 1024  # some thousands of matches, which stay in the processor's cache
+_BLOCK_BYTES = 128 * 1024  # about a thousand matches, which stay in the processor's cache
 _GZIP = b"\x1f\x8b"
 
 

@@ -1,5 +1,6 @@
 """Telling events from tables, in a file or in Python's own values."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -40,7 +41,8 @@ def is_path(source: Source) -> bool:
 
 def is_long_json(path: FilePath, options: ReadOptions) -> bool:
     """Whether it seems to hold so many events that a second process would pay. A table has threads of its own."""
-    if (size_of(path) or 0) < _LONG_BYTES:
+    # On macOS, a look at a file through /dev/fd would use up its start.
+    if (size_of(path) or 0) < _LONG_BYTES or os.path.realpath(path).startswith("/dev/fd/"):
         return False
     head = next(read_blocks(path, options.encoding)).data
     return bool(starts_as_json(head) and _HOLDS_EVENTS(head))

@@ -10,8 +10,8 @@ from msgspec import Meta
 
 from upsilon.answers import Placed, Published
 from upsilon.decoding import decode_matches, refusal_of_match
-from upsilon.errors import Refusal
-from upsilon.events import MAX_LADDERS, Match, anybody, check_ladder_name, nobody, sift
+from upsilon.errors import Refusal, check_limit
+from upsilon.events import MAX_LADDERS, Match, anybody, check_ladder_name, ladders_of, nobody, sift
 from upsilon.ladder.policies import Policies
 from upsilon.server.route import Query, Reply, decode_body, route
 from upsilon.server.routes.history import history_of
@@ -20,7 +20,7 @@ from upsilon.store.waiting import settle
 
 MAX_MATCHES_POSTED = 50_000
 _MOST_CHANGES = 2000
-_AT_ONCE = 2000  # matches checked between turns of the event loop
+_AT_ONCE = 1000  # matches checked between turns of the event loop
 Seconds = Annotated[float, Meta(ge=0, le=600, description="How long to wait before answering 202.")]
 
 
@@ -40,13 +40,12 @@ async def publish_matches(services: Services, query: PublishQuery, body: bytes) 
     """
     is_list = body.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"[")
     values = decode_body(body, list[msgspec.Raw]) if is_list else [body]
-    if len(values) > MAX_MATCHES_POSTED:
-        raise Refusal(f"there are {len(values):,} matches; the limit is {MAX_MATCHES_POSTED:,}", "too_large")
+    check_limit(len(values), MAX_MATCHES_POSTED, "matches")
     ladders: list[str] = []
     matches: list[Match] = []  # kept only for their changes: they are much cheaper to free while still in the cache
     for start in range(0, len(values), _AT_ONCE):
         checked = await _checked(services, values[start : start + _AT_ONCE], start if is_list else None, query.strict)
-        ladders += [match.ladder for match in checked]
+        ladders += ladders_of(checked)
         matches += checked if query.wait else ()
         if len(values) > _AT_ONCE:
             await asyncio.sleep(0)
