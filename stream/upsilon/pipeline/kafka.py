@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaProducer, errors
+from aiokafka import AIOKafkaProducer, codec, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
@@ -31,6 +31,9 @@ _REFUSALS = (
     errors.GroupAuthorizationFailedError,
     errors.TopicAuthorizationFailedError,
 )
+
+# aiokafka has no setting for the level, and its own costs more than rating. At 0, lz4 is quicker than snappy.
+codec.lz4_encode.__defaults__ = (0,)
 
 
 def connection_options(settings: Settings) -> dict[str, Any]:
@@ -121,7 +124,7 @@ async def start_producer(settings: Settings) -> AIOKafkaProducer:
     producer = AIOKafkaProducer(
         **connection_options(settings),
         enable_idempotence=True,
-        compression_type="snappy",  # aiokafka's lz4 is its slow level 9, which cost more than rating
+        compression_type="lz4",
         max_batch_size=MAX_BATCH_BYTES,
         metadata_max_age_ms=30_000,
     )
