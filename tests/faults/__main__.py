@@ -10,8 +10,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from tests.faults import eager
 from tests.faults.run import run_seed
 from tests.faults.schedule import plan, topology_of
+from tests.installation import UPSILON
 from upsilon.local import KafkaServer
 
 RESUME_SECONDS = 15
@@ -53,7 +55,8 @@ def main():
             (folder := root / f"seed-{seed}").mkdir()
             began = time.monotonic()
             try:
-                verdict = run_seed(kafka, folder, seed, options.matches, topology_of(seed), plan(seed))
+                worker = (*UPSILON, "worker") if seed % 2 else eager.COMMAND
+                verdict = run_seed(kafka, folder, seed, options.matches, topology_of(seed), plan(seed), worker)
             except Exception:
                 logging.exception("seed %d: FAILED before a verdict", seed)
                 failed.append(seed)

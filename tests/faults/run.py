@@ -178,6 +178,7 @@ class Run:
                 heads[name] = head = heads.get(name) or self._hash(key)
                 undone[name] += max(int(copy) - int(head.get(f"next:{partition}", 0)), 0)
         for name, head in heads.items():
+            undone[f"{name} in arrears"] = "owed_position" in head
             for written, relayed in (("position", "relayed"), ("letters", "letters_relayed")):
                 undone[f"{name} {relayed}"] = int(head.get(written, 0)) - int(head.get(relayed, 0))
         return dict(+undone)

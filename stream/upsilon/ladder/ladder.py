@@ -175,6 +175,10 @@ class Ladder(Generic[Key]):
         return was
 
 
+def touched(journal: Journal) -> np.ndarray:
+    return distinct(np.concatenate(journal.touched)) if journal.touched else np.zeros(0, np.int64)
+
+
 def distinct(slots: np.ndarray) -> np.ndarray:
     """As np.unique, which takes several times as long on arrays of this size."""
     ordered = np.sort(slots)

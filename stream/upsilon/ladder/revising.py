@@ -12,7 +12,7 @@ from upsilon.ladder.amendments import Amendment, Corrected, Merged, Overlay, Voi
 from upsilon.ladder.batch import tabulate
 from upsilon.ladder.entry import Entry
 from upsilon.ladder.head import Checkpoint
-from upsilon.ladder.ladder import distinct
+from upsilon.ladder.ladder import distinct, touched
 from upsilon.ladder.operation import Operation
 from upsilon.ladder.receipts import VOIDED_AHEAD, fingerprints_in, position_in
 from upsilon.ladder.recording import seat
@@ -176,7 +176,7 @@ def _revise(op: Operation, start: Checkpoint, named: np.ndarray, leaving: np.nda
     replay.run()
     replay.touch(replay.meet(overlay.numbers(ladder.roster.people["number"][named]).tolist()))
     assert replay.journal
-    changed = distinct(np.concatenate(replay.journal.touched))
+    changed = touched(replay.journal)
     changed = changed[replay.roster.people["flags"][changed] & GONE == 0]
 
     names = op.names_of(replay.roster.people["number"][changed])

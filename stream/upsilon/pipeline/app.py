@@ -169,7 +169,7 @@ class RatingApp(faust.App):
             # Faust would swallow an exception and go on with the next batch.
             try:
                 async for partition in stream:
-                    await feed.router.route(partition)
+                    feed.router.route(partition)
             except Exception as error:
                 context.fail(error)
 

@@ -33,6 +33,10 @@ class Backlog:
         run = self._run(after)
         return None if (first := next(run, None)) is None else first_step(chain([first], run))
 
+    def has_matches(self, after: int) -> bool:
+        """Whether there is such a step."""
+        return next(self._run(after), None) is not None
+
     def drop(self, before: float) -> None:
         """Removes the head partition's leading events, up to an offset."""
         queue, partition = self._queue, self._queue[0][0]

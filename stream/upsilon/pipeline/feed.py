@@ -122,7 +122,8 @@ class Feed:
         while not partition.closed:
             await asyncio.sleep(_SAVE_SECONDS)
             floor = self.router.floor(partition)
-            lag.set(max((source.end(partition.number) or 0) - floor, 0))
+            partition.lag = max((source.end(partition.number) or 0) - floor, 0)
+            lag.set(partition.lag)
             # A closed partition's lanes throw its events away, so its floor means nothing.
             if not partition.closed and (floor > partition.progress.floor or partition.unsaved):
                 await partition.save(store, floor)
@@ -151,4 +152,4 @@ class Feed:
         for partition, floor in partitions:
             with suppress(Conflict):
                 await partition.save(self._context.store, floor)
-        await asyncio.gather(*(lane.relay.finish() for lane in self.router.lanes.values()))
+        await asyncio.gather(*(lane.finish() for lane in self.router.lanes.values()))

@@ -32,7 +32,7 @@ from upsilon.store.trimming import trim
 log = logging.getLogger(__name__)
 
 # A slow lane holds this much. It drops what comes after, and has the partition read again when it is ready.
-_SLOW_LANE_BYTES = 16 << 20
+_SLOW_LANE_BYTES = 32 << 20
 _FORESEEN = (Damaged, Unavailable, KafkaError)  # their messages say it all
 _STEPS_A_TURN = 100
 _FEW_SEATS = MAX_SEATS // 8  # running ahead would delay a step this small by more than it saves
@@ -74,6 +74,12 @@ class Lane:
         if not self._task:
             self.writer.forget()
 
+    async def finish(self) -> None:
+        """For when its partitions are closed: leaves no row in arrears, and nothing unpublished."""
+        if self._task and self.writer.arrears:
+            await asyncio.wait([self._task])
+        await self.relay.finish()
+
     async def _run(self) -> None:
         pause = 0.5
         while self.backlog:
@@ -113,6 +119,7 @@ class Lane:
             if self._contended and not partition.closed:
                 await stack.enter_async_context(holding(self.writer.reader, self.writer.worker))
             if partition.closed:
+                await self.writer.settle()
                 self._dequeue(math.inf)
             else:
                 await self._apply(partition, parcel)
@@ -143,7 +150,7 @@ class Lane:
 
         existed = writer.ladder is not None
         work = await self._prepare(partition.templates, self.backlog.step() or parcel)
-        writer.seal(work)
+        writer.seal(work, self.backlog.has_matches(work.parcel.end))
         if work.rated and len(work.parcel.batch.names) > _FEW_SEATS:
             work = await self._run_ahead(partition, work)
         await writer.send(work)
@@ -167,7 +174,8 @@ class Lane:
                 # Finishing wakes the router and the relay, which any sooner would keep Redis waiting.
                 if landed:
                     self._finish(partition, landed.pop())
-                writer.seal(following := await writer.record(staged, known))
+                following = await writer.record(staged, known)
+                writer.seal(following, self.backlog.has_matches(following.parcel.end))
                 if staged := self._stage_after(following) if step else None:
                     tasks.append(asyncio.create_task(writer.look_up(staged, work, following)))
                 await sending

@@ -39,6 +39,8 @@ class Partition:
     with_mail: list[str]  # lanes that had unpublished changes at the last look
     position: int  # of the fetcher, which is past any transaction markers
     closed: bool = False
+    lag: int = 0  # events not yet done
+    lanes_met: int = 0  # in the latest stretch routed
     answered_at: float = field(default_factory=time.time)
     waiting: deque[RecordBatch] = field(default_factory=deque)
     fetches: deque[int] = field(default_factory=lambda: deque(maxlen=_FETCHES_AHEAD))  # where the latest ones ended
@@ -72,6 +74,10 @@ class Partition:
         partition = cls(number, progress, Templates(strays.templates), known, start, with_mail, start)
         await partition._register(store, known)
         return partition
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.waiting) and not self.closed
 
     def is_sated(self, partitions: int) -> bool:
         """Whether enough is waiting, for one of so many partitions of a worker."""

@@ -3,11 +3,14 @@
 aiokafka would unpack every record in Python, in the consumer's thread, at more than the cost of rating it.
 """
 
-from collections.abc import Iterator
-from typing import Any, Protocol
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from aiokafka.consumer import fetcher
+from aiokafka.record.memory_records import MemoryRecords
 
 
 class Record(Protocol):
@@ -20,10 +23,10 @@ class Record(Protocol):
 class RecordBatch:
     """Poses as a batch of one record, so that aiokafka still skips aborted transactions and checks sums for us."""
 
-    __slots__ = ("_batch", "offset")
+    __slots__ = ("_batch", "fetched", "offset")
 
-    def __init__(self, batch: Any) -> None:
-        self._batch = batch
+    def __init__(self, batch: Any, fetched: bytes) -> None:
+        self._batch, self.fetched = batch, fetched
         self.offset: int = batch.next_offset - 1
 
     def __getattr__(self, name: str) -> Any:
@@ -42,22 +45,41 @@ class RecordBatch:
 
 
 class _Batches:
-    def __init__(self, records: Any) -> None:
-        self._records, self.has_next = records, records.has_next
+    def __init__(self, fetched: bytes) -> None:
+        self._fetched, self._records = fetched, MemoryRecords(fetched)
+        self.has_next, self.size_in_bytes = self._records.has_next, self._records.size_in_bytes
 
     def next_batch(self) -> RecordBatch:
-        return RecordBatch(self._records.next_batch())
+        return RecordBatch(self._records.next_batch(), self._fetched)
 
 
 class _WholeBatches(fetcher.PartitionRecords):
-    def __init__(self, tp: Any, records: Any, *arguments: Any) -> None:
-        super().__init__(tp, _Batches(records), *arguments)
-
     def _consumer_record(self, tp: Any, record: RecordBatch) -> RecordBatch:
         return record
 
 
-fetcher.PartitionRecords = _WholeBatches
+fetcher.MemoryRecords, fetcher.PartitionRecords = _Batches, _WholeBatches
+
+
+class Fetch(NamedTuple):
+    """Some batches of one fetch, in a form that can go to another process."""
+
+    fetched: bytes
+    wanted: set[int]  # by their `offset`
+
+    @classmethod
+    def each_of(cls, batches: Iterable[RecordBatch]) -> list["Fetch"]:
+        return [cls(data, {it.offset for it in run}) for data, run in groupby(batches, lambda it: it.fetched)]
+
+    def batches(self) -> Iterator[RecordBatch]:
+        batches = _Batches(self.fetched)
+        while batches.has_next():
+            if (batch := batches.next_batch()).offset in self.wanted:
+                yield batch
+
+
+def mark_of(record: Record) -> bytes:
+    return b"%d:%d:%d" % (record.offset, record.timestamp or 0, zlib.crc32(record.value or b""))
 
 
 def offsets_of(records: list[Record]) -> np.ndarray:

@@ -1,27 +1,32 @@
 """Handing a partition's records to their ladders' lanes, no faster than the lanes can take them."""
 
 import asyncio
+import time
+from itertools import takewhile
 
 from upsilon.errors import Refusal
 from upsilon.events import MAX_LADDERS
 from upsilon.ladder.policies import sound
+from upsilon.pipeline.assistant import Assistant
 from upsilon.pipeline.context import Context
 from upsilon.pipeline.lane import Lane
 from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.partition import Partition
-from upsilon.pipeline.records import Record
-from upsilon.pipeline.sorting import Sorter
-from upsilon.pipeline.topic import mark_of
+from upsilon.pipeline.records import Fetch
+from upsilon.pipeline.sorting import sort_fetches
 from upsilon.rules import Rules
 from upsilon.store.keys import strays_name
 from upsilon.store.registry import Origin, register
 
-_RECORDS_AT_ONCE = 1000
+_FEW_EVENTS = 4000  # the worker decodes so many itself, since the way to its assistant and back would delay them
 # One ladder needs only its next steps ready. Many ladders need enough each to be worth a parcel, and a commit.
+_EVENTS_A_STRETCH = 16_000
 _EVENTS_A_LANE = 200
-_SORTED_BYTES = 24 << 20
+# Partitions that lag by this much take turns, so that few lanes share the queue and each makes large commits.
+_FAR_BEHIND = 100_000
+_TURN_SECONDS = 3
 _QUEUED_BYTES = 128 << 20
-_QUEUED_BYTES_A_LANE = 8 << 20
+_QUEUED_BYTES_A_LANE = 16 << 20
 CACHED_BYTES = 500 << 20
 _BYTES_A_NAME = 64
 
@@ -30,6 +35,9 @@ class Router:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.lanes: dict[str, Lane] = {}
+        self._assistant = Assistant()
+        self._routing: set[Partition] = set()
+        self._turn = asyncio.Lock()
 
     def lane(self, name: str) -> Lane:
         if name not in self.lanes:
@@ -42,35 +50,45 @@ class Router:
         partition.queued_in = {name for name, offset in undone.items() if offset is not None}
         return min([partition.routed, *(offset for offset in undone.values() if offset is not None)])
 
-    async def route(self, partition: Partition) -> None:
-        """Empties the partition's waiting batches."""
-        while partition.waiting and not partition.closed:
-            await self._wait_for_room()
-            sorter = Sorter(self._context.settings, partition.number)
-            if last := await self._decode(partition, sorter):
-                await self._hand_over(partition, sorter.parcels(), last.offset + 1)
-                partition.progress.mark = mark_of(last)
+    def route(self, partition: Partition) -> None:
+        """Has its waiting batches emptied. A partition that keeps up does not wait for another's backlog."""
+        if partition not in self._routing:
+            self._routing.add(partition)
+            self._context.spawn(self._empty(partition))
+
+    async def _empty(self, partition: Partition) -> None:
+        while partition.is_waiting:
+            if partition.lag < _FAR_BEHIND:
+                await self._route_stretch(partition)
+                continue
+            self._assistant.start()
+            async with self._turn:
+                end = time.monotonic() + _TURN_SECONDS
+                while partition.is_waiting and time.monotonic() < end:
+                    await self._route_stretch(partition)
         if not partition.waiting:
             partition.routed = max(partition.routed, partition.position)
+        self._routing.remove(partition)
 
-    async def _decode(self, partition: Partition, sorter: Sorter) -> Record | None:
-        """Returns the last record."""
-        last = None
-        while partition.waiting and sorter.events <= _EVENTS_A_LANE * len(sorter.lanes) and sorter.size < _SORTED_BYTES:
-            records: list[Record] = []
-            while partition.waiting and len(records) < _RECORDS_AT_ONCE:
-                records += partition.waiting.popleft().records(partition.routed)
-            for start in range(0, len(records), _RECORDS_AT_ONCE):
-                if last:
-                    await asyncio.sleep(0)  # lets a lane keep Redis at work
-                sorter.add(piece := records[start : start + _RECORDS_AT_ONCE])
-                last = piece[-1]
-        return last
+    async def _route_stretch(self, partition: Partition) -> None:
+        await self._wait_for_room()
+        waiting, first = partition.waiting, partition.waiting[0].base_offset
+        assisted = self._assistant.ready and waiting[-1].offset - first > _FEW_EVENTS
+        limit = first + max(_EVENTS_A_STRETCH if assisted else _FEW_EVENTS, _EVENTS_A_LANE * partition.lanes_met)
+        fetches = Fetch.each_of(takewhile(lambda batch: batch.base_offset < limit, waiting))
+        job = self._context.settings, partition.number, partition.routed, fetches
+        stretch = await self._assistant.sort(*job) if assisted else sort_fetches(*job)
+        if stretch and not partition.closed:
+            await self._hand_over(partition, stretch.events.parcels(), stretch.end)
+            while waiting and waiting[0].offset < stretch.end:
+                waiting.popleft()
+            partition.lanes_met = len(stretch.events.ends)
+            partition.progress.mark = stretch.mark or partition.progress.mark
+        if waiting and not assisted:
+            await asyncio.sleep(0)  # lets the lanes work
 
     async def _wait_for_room(self) -> None:
         context = self._context
-        if len(context.busy) <= 2:
-            await asyncio.sleep(0)  # lets a lane get Redis working while we decode
         while True:
             sizes = [lane.backlog.size for name in context.busy if not (lane := self.lanes[name]).slow]
             if sum(sizes) <= min(_QUEUED_BYTES, _QUEUED_BYTES_A_LANE * len(sizes)):

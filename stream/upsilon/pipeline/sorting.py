@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import lru_cache
 from itertools import count, pairwise
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import UNSET
@@ -15,27 +15,49 @@ from upsilon.errors import Refusal
 from upsilon.events import MAX_ID_BYTES, MAX_LADDERS, Match, check_ladder_name, sift
 from upsilon.ladder.batch import tabulate
 from upsilon.pipeline.parcels import Parcel
-from upsilon.pipeline.records import Record, offsets_of, times_of
+from upsilon.pipeline.records import Fetch, Record, mark_of, offsets_of, times_of
 from upsilon.settings import Settings
 from upsilon.signing import keyring
 from upsilon.store.keys import strays_name
 from upsilon.texts import Texts
 
 _headers = attrgetter("headers")
+_RECORDS_AT_ONCE = 1000  # whose Python objects then never leave the processor's cache
+_SORTED_BYTES = 24 << 20
 
 
-class Sorter:
+class Sorted(NamedTuple):
+    whole: Parcel | None  # one lane's events after another's
+    ends: dict[str, int]  # by lane, in `whole`
+
+    def parcels(self) -> dict[str, list[Parcel]]:
+        if not self.whole:
+            return {}
+        spans = zip(self.ends, pairwise([0, *self.ends.values()]), strict=True)
+        return {lane: _cut_at_actions(self.whole.part(*rows)) for lane, rows in spans}
+
+
+class Stretch(NamedTuple):
+    events: Sorted
+    end: int  # the offset after it
+    mark: bytes  # of its last record, if it has any
+
+
+class _Sorter:
     """Where an event goes depends on nothing but the event, so that reading it again sends it the same way."""
 
     def __init__(self, settings: Settings, partition: int) -> None:
         self._settings, self._partition = settings, partition
         self._pieces: list[Parcel] = []
         self._lanes_of: list[np.ndarray] = []  # by piece and event
-        self.lanes: defaultdict[str, int] = defaultdict(count().__next__)
-        self.events = self.size = 0
+        self._lanes: defaultdict[str, int] = defaultdict(count().__next__)
+        self.size = 0
 
     def add(self, records: list[Record]) -> None:
-        """Best with about a thousand, whose Python objects then never leave the processor's cache."""
+        for start in range(0, len(records), _RECORDS_AT_ONCE):
+            self._add(records[start : start + _RECORDS_AT_ONCE])
+
+    def _add(self, records: list[Record]) -> None:
         values, offsets = [record.value or b"" for record in records], offsets_of(records)
         others: dict[int, Any] = {}  # by index
         if not (matches := decode_plain_matches(values)) or _needs_care(records, matches, lanes := _ladders(matches)):
@@ -55,21 +77,21 @@ class Sorter:
         piece = Parcel(self._partition, offsets, times, Texts.of_values(values), batch, others, frozenset(repeated))
         self._pieces.append(piece)
         if lanes.count(lanes[0]) == len(lanes):
-            self._lanes_of.append(np.full(len(lanes), self.lanes[lanes[0]], np.uint32))
+            self._lanes_of.append(np.full(len(lanes), self._lanes[lanes[0]], np.uint32))
         else:
-            self._lanes_of.append(np.fromiter(map(self.lanes.__getitem__, lanes), np.uint32, len(lanes)))
-        self.events, self.size = self.events + len(piece), self.size + piece.size
+            self._lanes_of.append(np.fromiter(map(self._lanes.__getitem__, lanes), np.uint32, len(lanes)))
+        self.size += piece.size
 
-    def parcels(self) -> dict[str, list[Parcel]]:
-        if len(self.lanes) <= 1:
-            return {lane: [it for piece in self._pieces for it in _cut_at_actions(piece)] for lane in self.lanes}
+    def finish(self) -> Sorted:
+        if not self._pieces:
+            return Sorted(None, {})
+        whole = Parcel.join(self._pieces) if len(self._pieces) > 1 else self._pieces[0]
+        if len(self._lanes) == 1:
+            return Sorted(whole, dict.fromkeys(self._lanes, len(whole)))
         lanes_of = np.concatenate(self._lanes_of)
-        order = lanes_of.astype(np.min_scalar_type(len(self.lanes))).argsort(kind="stable")  # narrow, for a radix sort
-        whole, ends = Parcel.join(self._pieces).reordered(order), np.bincount(lanes_of).cumsum().tolist()
-        return {
-            lane: _cut_at_actions(whole.part(*rows))
-            for lane, rows in zip(self.lanes, pairwise([0, *ends]), strict=True)
-        }
+        order = lanes_of.astype(np.min_scalar_type(len(self._lanes))).argsort(kind="stable")  # narrow, for a radix sort
+        ends = np.bincount(lanes_of).cumsum().tolist()
+        return Sorted(whole.reordered(order), dict(zip(self._lanes, ends, strict=True)))
 
     def _read(self, record: Record) -> tuple[str, Any]:
         strays = strays_name(self._partition)
@@ -85,10 +107,24 @@ class Sorter:
 
 
 def sort_records(settings: Settings, partition: int, records: list[Record]) -> dict[str, list[Parcel]]:
-    sorter = Sorter(settings, partition)
-    if records:
-        sorter.add(records)
-    return sorter.parcels()
+    sorter = _Sorter(settings, partition)
+    sorter.add(records)
+    return sorter.finish().parcels()
+
+
+def sort_fetches(settings: Settings, partition: int, start: int, fetches: list[Fetch]) -> Stretch:
+    """From the offset `start`. It stops early, after a whole batch, if they unpack to too much."""
+    sorter, records, end, mark = _Sorter(settings, partition), list[Record](), start, b""
+    for batch in (batch for fetch in fetches for batch in fetch.batches()):
+        records += batch.records(start)
+        end = batch.offset + 1
+        if len(records) >= _RECORDS_AT_ONCE:
+            sorter.add(records)
+            records, mark = [], mark_of(records[-1])
+            if sorter.size > _SORTED_BYTES:
+                break
+    sorter.add(records)
+    return Stretch(sorter.finish(), end, mark_of(records[-1]) if records else mark)
 
 
 def meant_for(value: bytes | None) -> str | None:

@@ -1,6 +1,5 @@
 """Looking at the topic of matches from outside the consumer group."""
 
-import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self
@@ -9,14 +8,10 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from upsilon.errors import Unavailable
 from upsilon.pipeline.kafka import connection_options, plain_errors
-from upsilon.pipeline.records import Record
+from upsilon.pipeline.records import Record, mark_of
 from upsilon.settings import Settings
 
 _SILENT_FETCHES = 30
-
-
-def mark_of(record: Record) -> bytes:
-    return b"%d:%d:%d" % (record.offset, record.timestamp or 0, zlib.crc32(record.value or b""))
 
 
 class Topic:

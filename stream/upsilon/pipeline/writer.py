@@ -1,6 +1,7 @@
 """Applying one ladder's events to Redis: load, rate, commit."""
 
 import asyncio
+import logging
 from dataclasses import dataclass, field
 
 import msgspec
@@ -17,14 +18,19 @@ from upsilon.ladder.recording import record_matches
 from upsilon.ladder.roster import LargeRoster
 from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.sorting import meant_for
-from upsilon.pipeline.staging import HEAVY_PAIRS, Staged, stage
+from upsilon.pipeline.staging import HEAVY_PAIRS, MAX_SEATS, Staged, stage
 from upsilon.pipeline.warming import warm
 from upsilon.rules import Rules
+from upsilon.store.arrears import Arrears, suits_arrears
 from upsilon.store.keys import Key, is_strays
 from upsilon.store.letters import SKIPS_KEPT, Skipped, dead_letter, runs
 from upsilon.store.reader import Reader
 from upsilon.store.stored import Stored, offset_field
 from upsilon.store.writes import Writes
+
+log = logging.getLogger(__name__)
+
+_STEPS_BEFORE_ARREARS = 8  # so that neither a burst, nor workers who take a ladder from each other, run any up
 
 
 @dataclass(slots=True)
@@ -43,6 +49,11 @@ class Work:
     id_hashes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
     expected: bytes = b""  # the commit token that it follows
 
+    @property
+    def tokens(self) -> list[bytes]:
+        """Those that Redis may hold until it has landed."""
+        return [self.expected, *(part.token for part in self.writes.aside)]
+
 
 def _repeats(hashes: np.ndarray) -> bool:
     return len(distinct(hashes)) < len(hashes)
@@ -56,17 +67,31 @@ class Writer:
         self.stored = Stored()
         self.ladder: Ladder[str] | None = None
         self.loaded = self.heavy = False
+        self.arrears = Arrears()
+        self._full_steps = 0  # in a row
 
     async def load(self) -> None:
+        self.forget()
         self.stored = await self.reader.stored()
         if head := self.stored.head:
             await warm(head.rules)
         self.ladder, self.loaded = Ladder(head, roster=LargeRoster) if head else None, True
         if self.ladder:
             self.ladder.trimmed = self.stored.trimmed
+            if self.stored.owed_position:
+                log.info("Ladder %r has rows in arrears; setting them", self.name)
+                await self.arrears.take_over(self.reader, self.ladder, self.stored)
+                await self.settle()
 
     def forget(self) -> None:
-        self.ladder, self.loaded = None, False
+        self.ladder, self.loaded, self.arrears, self._full_steps = None, False, Arrears(), 0
+
+    async def settle(self) -> None:
+        """Brings the stored rows up to date."""
+        if self.arrears and self.ladder:
+            self.arrears.settle(writes := Writes(), self.ladder, Journal())
+            expected, self.stored.token = self.stored.token, writes.token
+            await writes.commit(self.reader.store, self.reader.keys, expected)
 
     async def create(self, rules: Rules) -> None:
         rules = sound(rules)
@@ -85,7 +110,7 @@ class Writer:
     async def look_up(self, staged: Staged, *sealed: Work) -> dict[str, bytes]:
         """Loads the players, and returns the receipts of the ids; also of those in work that Redis may still lack."""
         assert self.ladder
-        tokens = [work.expected for work in sealed] or [self.stored.token]
+        tokens = [token for work in sealed for token in work.tokens] or [self.stored.token]
         known = await self.reader.prepare(tokens, self.worker, self.ladder, staged.batch.ids, staged.batch.names)
         if sealed and _repeats(np.concatenate([staged.id_hashes, *(work.id_hashes for work in sealed)])):
             for ids, receipts in (rated for work in sealed for rated in work.journal.rated):
@@ -118,12 +143,16 @@ class Writer:
         self.seal(work)
         await self.send(work)
 
-    def seal(self, work: Work) -> None:
-        """Completes the writes. Our copy is then as Redis will be once they are sent, so more work can follow."""
+    def seal(self, work: Work, more: bool = False) -> None:
+        """Completes the writes. Our copy is then as Redis will be once they are sent, so more work can follow.
+
+        `more` says that further matches are queued, whose commit can make up for rows that this one postpones.
+        """
         stored, parcel, writes, fields = self.stored, work.parcel, work.writes, work.fields
         stored.offsets[parcel.partition] = parcel.end
         head: dict[str, object] = {offset_field(parcel.partition): parcel.end}
         if self.ladder and not work.spoiled:
+            self._postpone_or_settle(work, self.ladder, more)
             writes.add_journal(self.ladder, work.journal)
             self.ladder.journal = None  # or each idle ladder would keep its last step in memory
             fields["position"] = self.ladder.head.position
@@ -137,6 +166,14 @@ class Writer:
         work.expected, stored.token = stored.token, writes.token
         for name, value in fields.items():
             setattr(stored, name, value)
+
+    def _postpone_or_settle(self, work: Work, ladder: Ladder[str], more: bool) -> None:
+        self._full_steps = self._full_steps + 1 if len(work.parcel.batch.names) > MAX_SEATS // 2 else 0
+        far_behind = self.arrears or (self._full_steps > _STEPS_BEFORE_ARREARS and suits_arrears(ladder.head))
+        if more and work.rated and far_behind:
+            self.arrears.postpone(work.writes, ladder, work.journal, work.parcel.first)
+        elif self.arrears:
+            self.arrears.settle(work.writes, ladder, work.journal)
 
     async def send(self, work: Work) -> None:
         """Raises Conflict, having written nothing, if the ladder is no longer as it was loaded."""

@@ -73,7 +73,7 @@ async def _one_pass(reader: Reader, ladder: str) -> Audit:
     scanned = np.concatenate(pages)
     rows = scanned[np.unique(scanned["number"], return_index=True)[1]]
     total = int(rows["rating"].sum()) + await _since_scanned(reader, rows, first, last)
-    if not last.head or last.position < first.position or last.trimmed > first.position:
+    if not last.head or last.position < first.position or last.trimmed > first.rows_position:
         raise Conflict
     if landmark != [line[:2] for line in await reader.lines(Key.LEDGER, first.position - 1, 1, first.position)]:
         raise Conflict
@@ -84,7 +84,7 @@ async def _since_scanned(reader: Reader, rows: np.ndarray, first: Stored, last: 
     """What the ledger adds to these rows, sorted by number, up to the last position; and any player they miss."""
     total, missed = 0, dict[int, int]()
     numbers, seen_at = np.append(rows["number"], np.iinfo(np.uint32).max), np.append(rows["last"], 0)
-    async for page in reader.pages(first.position):
+    async for page in reader.pages(first.rows_position):
         for entry in page:
             if entry.position > last.position:
                 return total + sum(missed.values())

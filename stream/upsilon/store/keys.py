@@ -32,6 +32,7 @@ class Key(IntEnum):
     TURNS = 15  # list: "partition:offset" of the ladder's first event, and of each that followed another partition's
     NEXT_PLAYERS = 16  # a whole-ladder change is written to these two, then renamed
     NEXT_BOARD = 17
+    ARREARS = 18  # list: for each of the latest commits, ids (a line each) and then the rows that it did not set
 
     @classmethod
     def checkpoint(cls, number: int) -> "Key":

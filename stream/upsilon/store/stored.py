@@ -41,6 +41,9 @@ class Stored:
     partition: int = -1  # of the latest commit
     match_partition: int = -1  # of the latest match
     position: int = 0
+    # With rows in arrears: the first position that a stored row may lack, and its offset in `partition`. Otherwise 0.
+    owed_position: int = 0
+    owed_offset: int = 0
     relayed: int = 0
     letters: int = 0
     letters_relayed: int = 0
@@ -50,6 +53,11 @@ class Stored:
     gap: int = 0  # 1 if an operator has skipped part of the topic, which then cannot rebuild the ladder
     trimmed: int = 0
     trimmed_matches: int = 0
+
+    @property
+    def rows_position(self) -> int:
+        """Every stored row has its changes up to here."""
+        return self.owed_position - 1 if self.owed_position else self.position
 
     @classmethod
     async def read(cls, store: Store, keys: Keys) -> Self:

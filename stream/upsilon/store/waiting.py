@@ -61,21 +61,21 @@ async def settle(store: Store, placed: list[Placed], timeout: float) -> Publishe
 
 
 async def _unfinished(store: Store, waiting: list[tuple[str, int, int]]) -> list[tuple[str, int, int]]:
-    """An event is done when its ladder has passed it, or, if the ladder was never admitted, its partition has."""
+    """An event is done when its ladder's rows have passed it; or its partition has, if the ladder was refused."""
     partitions = list({partition for _, partition, _ in waiting})
-    commands: list[tuple[object, ...]] = [
-        ("HGET", store.keyspace.partition(partition), "floor") for partition in partitions
-    ]
+    commands: list[tuple[object, ...]] = [("HMGET", store.keyspace.partition(it), "floor") for it in partitions]
     commands += [
-        ("HGET", store.keyspace.lane(name)[Key.HEAD], offset_field(partition)) for name, partition, _ in waiting
+        ("HMGET", store.keyspace.lane(name)[Key.HEAD], offset_field(partition), "partition", "owed_offset")
+        for name, partition, _ in waiting
     ]
-    replies = [int(reply) if isinstance(reply, bytes) else 0 for reply in await store.call_each(commands)]
-    floors = dict(zip(partitions, replies, strict=False))
-    return [
-        it
-        for it, offset in zip(waiting, replies[len(partitions) :], strict=True)
-        if max(offset, floors[it[1]]) <= it[2]
-    ]
+    replies = [reply if isinstance(reply, list) else [None] * 3 for reply in await store.call_each(commands)]
+    floors = {partition: int(reply[0] or 0) for partition, reply in zip(partitions, replies, strict=False)}
+
+    def readable_before(partition: int, offset: bytes | None, latest: bytes | None, owed: bytes | None) -> int:
+        return int(owed) if owed and latest == b"%d" % partition else max(int(offset or 0), floors[partition])
+
+    heads = zip(waiting, replies[len(partitions) :], strict=True)
+    return [it for it, head in heads if readable_before(it[1], *head) <= it[2]]
 
 
 async def _letters(reader: Reader, partition: int, ours: _Runs, count: int) -> list[DeadLetter]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from upsilon.ladder.entry import pack_entry
 from upsilon.ladder.journal import Journal
-from upsilon.ladder.ladder import Ladder, distinct
+from upsilon.ladder.ladder import Ladder, touched
 from upsilon.ladder.row import GONE, RANKED
 from upsilon.store.connection import Store
 from upsilon.store.keys import Key, Keys
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 8000
 
 @dataclass
 class Writes(Transaction):
-    aside: list[Transaction] = field(default_factory=list)  # commits to make first, which no reader sees
+    aside: list[Transaction] = field(default_factory=list)  # commits to make first, which change nothing that counts
 
     def take_from(self, source: Keys, token: bytes) -> None:
         """Lets the writes name a rebuild's keys too, numbered on from the ladder's own, if it is still at `token`."""
@@ -53,7 +53,7 @@ class Writes(Transaction):
         self.add_many("ZREM", Key.BOARD, journal.dropped_names)
         self.add_many("HDEL", Key.NAMES, journal.dropped_numbers)
         if journal.touched:
-            self._add_players(ladder, distinct(np.concatenate(journal.touched)))
+            self.add_players(ladder, touched(journal))
         for slots in journal.born:
             numbers = Texts.of_numbers(ladder.roster.people["number"][slots])
             self.add_packed("HSET", Key.NAMES, *pack_columns(numbers, _names(ladder, slots)))
@@ -74,17 +74,17 @@ class Writes(Transaction):
                 self.add("HSET", Key.SEASONS, f"{season}:{page}", board[start : start + SEASON_PAGE].tobytes())
             self.add("HSET", Key.SEASONS, season, len(board))
 
-    def _add_players(self, ladder: Ladder[str], slots: np.ndarray) -> None:
+    def add_players(self, ladder: Ladder[str], slots: np.ndarray) -> None:
         was_ranked = ladder.rank(slots)
         flags = ladder.roster.people["flags"][slots]
         if flags.max(initial=0) >= GONE:
             present = flags & GONE == 0
             slots, was_ranked, flags = slots[present], was_ranked[present], flags[present]
         if len(slots) > _ROWS_AT_ONCE * 4 and len(slots) == ladder.head.players:
-            self.aside = [Transaction() for _ in range(len(slots) // _ROWS_AT_ONCE)]
-            self.aside[0].add("UNLINK", Key.NEXT_PLAYERS)
-            self.aside[0].add("UNLINK", Key.NEXT_BOARD)
-            for transaction, part in zip(self.aside, np.array_split(slots, len(self.aside)), strict=True):
+            self.aside += (parts := [Transaction() for _ in range(len(slots) // _ROWS_AT_ONCE)])
+            parts[0].add("UNLINK", Key.NEXT_PLAYERS)
+            parts[0].add("UNLINK", Key.NEXT_BOARD)
+            for transaction, part in zip(parts, np.array_split(slots, len(parts)), strict=True):
                 _add_rows(transaction, ladder, part, Key.NEXT_PLAYERS, Key.NEXT_BOARD)
             self.replace(Key.PLAYERS, Key.NEXT_PLAYERS)
             self.replace(Key.BOARD, Key.NEXT_BOARD)
