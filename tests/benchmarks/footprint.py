@@ -14,10 +14,10 @@ _OF_MATCHES = ("ids", "ledger")
 
 
 def bytes_a_lone_match(seed):
-    """Each is rated before the next is sent, so it has a ledger entry to itself."""
+    """Each is rated before the next is sent, so it has a ledger entry to itself. Newcomers' would be smaller."""
     with installed() as site:
         client, store = site.start().client, site.store()
-        for match in generate(Shape(), LONE_MATCHES, seed):
+        for match in generate(Shape(players=100), LONE_MATCHES, seed):
             client.publish(match, wait=True)
         return round(sum(store.memory_usage(site.key(LADDER, name), 0) for name in _OF_MATCHES) / LONE_MATCHES)
 

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import orjson
+import psutil
 import redis
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
@@ -74,10 +75,12 @@ def contender(name, folder, store, address):
 
 
 def peak_megabytes(pid):
-    """The kernel's high-water mark, which only Linux gives. ru_maxrss would include this process's own peak."""
+    """The kernel's high-water marks, which only Linux gives, of a worker and its assistant together."""
     if sys.platform != "linux":
         return None
-    return round(int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6)
+    process = psutil.Process(pid)
+    texts = [Path(f"/proc/{it.pid}/status").read_text() for it in [process, *process.children()]]
+    return round(sum(int(re.search(r"VmHWM:\s*(\d+)", text)[1]) for text in texts) * 1024 / 1e6)
 
 
 def rates(samples, matches, changes):

@@ -30,13 +30,13 @@ def fill(installation, matches, players, ladders):
 
 
 def measure(installation, matches):
-    """Each stretch's matches a second, and the worker's largest resident size in it."""
+    """Each stretch's matches a second, and the largest resident size of the worker and its assistant in it."""
     worker, store = installation.launch_worker().wait_until_ready(), installation.store()
     process, sizes = psutil.Process(worker.process.pid), []
 
     def passed(goal):
         time.sleep(0.2)
-        sizes.append(process.memory_info().rss / 1e6)
+        sizes.append(sum(it.memory_info().rss for it in [process, *process.children()]) / 1e6)
         rated = worker.metric("upsilon_matches_rated_total")
         return rated >= goal and (rated, time.monotonic())
 

@@ -1,5 +1,6 @@
 """The ledger's entries. Every change to a published rating has a position, and an entry holds a run of them."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -59,13 +60,32 @@ def join_tables(entries: Sequence[Entry]) -> Table:
 
 
 _decode = msgspec.msgpack.Decoder(Entry).decode
+# An entry of a match or two repeats too little of itself, so it is deflated against a plain duel's. Stored entries
+# depend on these bytes, which must never change.
+_PLAIN_DUEL = bytes.fromhex(
+    "9b01 a56d61746368 a0"
+    "c42a 00000000 00 000000000000f03f 000000000000f87f 01000000 00 000000000000f03f 000000000000f87f"
+    "c442 0000000000000000 00dc0bffffffffff 0000000000000000 0000000000000000 00"
+    "     0000000000000000 0024f40000000000 0000000000000000 0000000000000000 00"
+    "c41a 0200 0200 ffff 00000000 000000406e55da41 000000000000f03f"
+    "c41c 0100 0200 0100 000000000000f87f 0100 0100 0000 000000000000f87f"
+    "c420 000000000000e03f 000000000000e03f 000000000000e03f 000000000000e03f 80c0c0"
+)
+_DEFLATED = bytes(4)  # where lz4 has the size
+_SMALL_BYTES = 1500
 
 
 def pack_entry(entry: Entry) -> bytes:
-    return bytes(cramjam.lz4.compress_block(msgspec.msgpack.encode(entry)))
+    plain = msgspec.msgpack.encode(entry)
+    if len(plain) > _SMALL_BYTES:
+        return bytes(cramjam.lz4.compress_block(plain))
+    deflate = zlib.compressobj(wbits=-11, memLevel=3, zdict=_PLAIN_DUEL)
+    return _DEFLATED + deflate.compress(plain) + deflate.flush()
 
 
 def unpack_entry(packed: bytes) -> Entry:
+    if packed.startswith(_DEFLATED):
+        return _decode(zlib.decompressobj(-11, _PLAIN_DUEL).decompress(packed[len(_DEFLATED) :]))
     return _decode(cramjam.lz4.decompress_block(packed))
 
 

@@ -98,7 +98,10 @@ class Ladder(Generic[Key]):
         self.journal.touched.append(slots)
         if number := self.head.checkpoint.number:
             saved = self.roster.people["saved"]
-            if len(unsaved := distinct(slots[saved[slots] != number & 0xFFFF])):
+            due = saved[slots] != number & 0xFFFF
+            if number > 0xFFFF:  # the mark may be a whole lap old; a second copy does no harm
+                due |= self.roster.people["last"][slots] <= self.head.checkpoint.position
+            if len(unsaved := distinct(slots[due])):
                 self.journal.checkpoint_rows.setdefault(number, []).append(self.roster.rows[unsaved].tobytes())
                 saved[unsaved] = number & 0xFFFF
 
