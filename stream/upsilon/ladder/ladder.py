@@ -1,6 +1,7 @@
 """Rating matches: the one path that live, offline and replayed ratings all take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from upsilon.rules import Rules
 CHECKPOINT_MATCHES = 120_000
 CHECKPOINTS_KEPT = 2
 _FEWEST_BETWEEN_CHECKPOINTS = 1000
+_PAIRS_FOR_THREADS = 50_000
 
 
 def lay_out(head: Head) -> dict[str, Track]:
@@ -151,13 +153,13 @@ class Ladder(Generic[Key]):
         self.touch(table.seats["player"].copy())
         clock, *recent = tick(table.matches["at"].copy(), *head.recent_times, head.now)
         idle, games, previous = attend(*table, clock, self.roster.people, head.position)
-        rated = {}
-        for spec, track in self.tracks.items():
+
+        def rate_on(track: Track) -> Rated:
             published = track is self.published and self.governed
             weights = self.policies.weights(table) if published else None
-            rated[spec] = track.rate(
-                table, self.roster.rows, idle, games, self.policies.of(published), weights, with_pairs
-            )
+            return track.rate(table, self.roster.rows, idle, games, self.policies.of(published), weights, with_pairs)
+
+        rated = dict(zip(self.tracks, _for_each_track(rate_on, list(self.tracks.values()), table), strict=True))
         changes, *_, books = rated[head.rules.model]
         changes["previous"] = previous
         for cause, micro_points in zip(CAUSES, books.tolist(), strict=True):
@@ -176,6 +178,14 @@ class Ladder(Generic[Key]):
         self.roster.people["flags"][slots] = people["flags"] & ~np.uint16(RANKED) | now
         self.head.ranked += int(np.count_nonzero(now)) - int(np.count_nonzero(was))
         return was
+
+
+def _for_each_track(rate: Callable[[Track], Rated], tracks: list[Track], table: Table) -> list[Rated]:
+    """Tracks share nothing that they write, so with many teams a match they are worth a thread each."""
+    if len(table.teams) == 2 * len(table.matches) or table.pair_counts().sum() < _PAIRS_FOR_THREADS:
+        return list(map(rate, tracks))
+    with ThreadPoolExecutor(len(tracks)) as threads:
+        return list(threads.map(rate, tracks))
 
 
 def touched(journal: Journal) -> np.ndarray:
