@@ -91,7 +91,8 @@ class _Sorter:
         lanes_of = np.concatenate(self._lanes_of)
         order = lanes_of.astype(np.min_scalar_type(len(self._lanes))).argsort(kind="stable")  # narrow, for a radix sort
         ends = np.bincount(lanes_of).cumsum().tolist()
-        return Sorted(whole.reordered(order), dict(zip(self._lanes, ends, strict=True)))
+        # The copy puts each lane's texts together, while they are still in the processor's cache.
+        return Sorted(Parcel.join([whole.reordered(order)]), dict(zip(self._lanes, ends, strict=True)))
 
     def _read(self, record: Record) -> tuple[str, Any]:
         strays = strays_name(self._partition)
