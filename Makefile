@@ -21,6 +21,7 @@ long-test: .venv/test .venv/programs
 	$(BIN)/pytest -m long --ignore tests/faults
 
 bench: .venv/bench
+	$(BIN)/python -m compileall -q stream
 	$(BIN)/python -m tests.benchmarks $(PARTS)
 
 lint: .venv/test

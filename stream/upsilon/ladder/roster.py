@@ -31,7 +31,7 @@ class Roster(Generic[Key]):
 
     def people_at(self, slots: np.ndarray) -> np.ndarray:
         """As people[slots], which would copy field by field."""
-        return self.rows[slots, :PLAYER_WORDS].view(PLAYER)[:, 0]
+        return self.people.view(f"V{PLAYER.itemsize}")[slots].view(PLAYER)
 
     def slots(self, keys: Sequence[Key]) -> np.ndarray:
         """Unknown keys get the next slots in order, whose rows the caller must fill."""

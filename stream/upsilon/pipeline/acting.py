@@ -14,7 +14,8 @@ from upsilon.ladder.operation import Operation
 from upsilon.models.common.change import CHANGE
 from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.warming import warm
-from upsilon.pipeline.writer import Work, Writer
+from upsilon.pipeline.work import Work
+from upsilon.pipeline.writer import Writer
 from upsilon.store.audit import scan_players
 from upsilon.store.connection import Conflict
 from upsilon.store.erasure import scrub

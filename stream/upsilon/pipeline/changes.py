@@ -11,8 +11,6 @@ from upsilon.models.common.table import MATCH, MICRO
 from upsilon.pipeline.kafka import MAX_BATCH_BYTES
 from upsilon.texts import Texts, weave
 
-_NULL = Texts.of(["null"])
-
 
 def change_records(ladder: str, start: float, named: NamedEntry) -> Iterator[bytes]:
     entry, names = named
@@ -54,7 +52,7 @@ def withdrawal_records(ladder: str, names: Sequence[str], cause: str, position: 
     for start in range(0, len(names), ENTRY_CHANGES):
         part = names[start : start + ENTRY_CHANGES]
         same = np.zeros(len(part), np.int64)
-        nothing, positions = _NULL.take(same), Texts.of_numbers(same + position)
+        nothing, positions = Texts.of(["null"]).take(same), Texts.of_numbers(same + position)
         columns = [_escaped("\n".join(part), len(part)), nothing, nothing, positions]
         yield from _records(ladder, _glue(cause, False), columns)
 

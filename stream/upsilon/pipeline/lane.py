@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 import random
-import time
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -21,7 +20,8 @@ from upsilon.pipeline.rebuilding import rebuild
 from upsilon.pipeline.relay import Fresh, Relay
 from upsilon.pipeline.staging import MAX_LETTERS, MAX_SEATS, Staged
 from upsilon.pipeline.templates import Templates
-from upsilon.pipeline.writer import Work, Writer
+from upsilon.pipeline.work import Work
+from upsilon.pipeline.writer import Writer
 from upsilon.store.connection import Conflict, Damaged
 from upsilon.store.holding import holding
 from upsilon.store.keys import is_strays
@@ -239,16 +239,7 @@ class Lane:
             self.relay.add(Fresh(work.journal.entries, work.writes.token, head.rules.start))
         elif work.refused or work.applied:
             self.relay.wake()
-        if work.rated:
-            metrics.matches_rated.inc(work.rated)
-            if sent := work.parcel.time(0):
-                metrics.commit_delay.observe(max(time.time() - sent, 0))
-        if work.duplicates:
-            metrics.duplicates.inc(len(work.duplicates))
-        if work.applied:
-            metrics.actions.labels(work.applied).inc()
-        for refusal in work.refused.values():
-            metrics.dead_letters.labels(refusal.reason).inc()
+        work.count(metrics)
         if "partition" in work.fields and len(self.writer.stored.offsets) > 1 and not is_strays(self.name):
             metrics.partition_switches.inc()
 

@@ -17,7 +17,8 @@ from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.sorting import sort_records
 from upsilon.pipeline.staging import first_step
 from upsilon.pipeline.topic import Topic
-from upsilon.pipeline.writer import Work, Writer
+from upsilon.pipeline.work import Work
+from upsilon.pipeline.writer import Writer
 from upsilon.settings import Settings
 from upsilon.store.audit import scan_players
 from upsilon.store.keys import Key

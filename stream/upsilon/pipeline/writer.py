@@ -2,13 +2,11 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field
 
 import msgspec
 import numpy as np
 
 from upsilon.encoding import dumps
-from upsilon.errors import Refusal
 from upsilon.ladder.head import FORMAT, Head
 from upsilon.ladder.journal import Journal
 from upsilon.ladder.ladder import Ladder, distinct
@@ -20,6 +18,7 @@ from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.sorting import meant_for
 from upsilon.pipeline.staging import HEAVY_PAIRS, MAX_SEATS, Staged, stage
 from upsilon.pipeline.warming import warm
+from upsilon.pipeline.work import Work
 from upsilon.rules import Rules
 from upsilon.store.arrears import Arrears, suits_arrears
 from upsilon.store.keys import Key, is_strays
@@ -31,28 +30,6 @@ from upsilon.store.writes import Writes
 log = logging.getLogger(__name__)
 
 _STEPS_BEFORE_ARREARS = 8  # so that neither a burst, nor workers who take a ladder from each other, run any up
-
-
-@dataclass(slots=True)
-class Work:
-    """What one commit holds. Indexes are into the parcel."""
-
-    parcel: Parcel
-    writes: Writes = field(default_factory=Writes)
-    journal: Journal = field(default_factory=Journal)
-    rated: int = 0
-    applied: str | None = None  # the type of an action
-    duplicates: list[int] = field(default_factory=list)
-    refused: dict[int, Refusal] = field(default_factory=dict)
-    fields: dict[str, object] = field(default_factory=dict)  # of the head hash
-    spoiled: bool = False  # the ladder in memory must be neither stored nor used again
-    id_hashes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
-    expected: bytes = b""  # the commit token that it follows
-
-    @property
-    def tokens(self) -> list[bytes]:
-        """Those that Redis may hold until it has landed."""
-        return [self.expected, *(part.token for part in self.writes.aside)]
 
 
 def _repeats(hashes: np.ndarray) -> bool:
