@@ -9,7 +9,7 @@ _LOWERED = {
     "pipeline.staging": {"MAX_SEATS": 1000},
     "store.arrears": {"_FEWEST_PLAYERS": 0, "_ROUND": 3, "_LOGGED": 6, "_ROWS_AT_ONCE": 300},
     "pipeline.writer": {"_STEPS_BEFORE_ARREARS": -1},
-    "pipeline.router": {"_FAR_BEHIND": 0, "_FEW_EVENTS": 200},
+    "pipeline.intake": {"_FAR_BEHIND": 0, "_FEW_EVENTS": 200},
 }
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ def _show(operator: Operator, name: str) -> None:
     if operator.as_json:
         print_json(msgspec.structs.asdict(info) | {"tracks": tracks, "actions": actions})
         return
-    click.echo(plain(f"{name}, season {info.season}: {info.players:,} players and {info.matches:,} matches"))
+    click.echo(plain(f"{name}, season {info.season}. Players: {info.players:,}. Matches: {info.matches:,}"))
     click.echo(f"On the leaderboard {info.ranked:,}; duplicates {info.duplicates:,}; rejected {info.rejected:,}\n")
     rows = []
     for track in tracks:

@@ -17,6 +17,7 @@ from faust.types import TP
 from upsilon.errors import Unavailable
 from upsilon.pipeline.context import Context
 from upsilon.pipeline.feed import Feed
+from upsilon.pipeline.intake import Intake
 from upsilon.pipeline.kafka import connection_options
 from upsilon.pipeline.records import RecordBatch
 
@@ -156,6 +157,7 @@ class RatingApp(faust.App):
             loop=asyncio.get_running_loop(),
         )
         self.context, self.feed = context, feed
+        intake = Intake(context, feed.router)
         self.fetched: Any = self.channel(maxsize=10_000)
         matches = self.topic(context.settings.matches_topic, key_serializer="raw", value_serializer="raw")
 
@@ -169,7 +171,7 @@ class RatingApp(faust.App):
             # Faust would swallow an exception and go on with the next batch.
             try:
                 async for partition in stream:
-                    feed.router.route(partition)
+                    intake.take(partition)
             except Exception as error:
                 context.fail(error)
 

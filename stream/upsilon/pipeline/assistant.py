@@ -12,7 +12,7 @@ import pickle
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -43,7 +43,7 @@ class Assistant:
     def start(self) -> None:
         if not self.ready and time.monotonic() > self._next_start:
             self._next_start = time.monotonic() + _RESTART_SECONDS
-            self._thread.submit(self._launch)
+            self._thread.submit(self._launch).add_done_callback(_report)
 
     async def sort(self, settings: Settings, partition: int, start: int, fetches: list[Fetch]) -> Stretch | None:
         """As sort_fetches. None if the process has died."""
@@ -68,10 +68,16 @@ class Assistant:
             _send(job, self._process.stdin)
             return pickle.load(self._process.stdout)
         except _BROKEN_PIPE:
+            self._process.kill()
             if self.ready:
                 log.warning("The process that decodes backlogs ended with status %d", self._process.wait())
             self.ready = False
             return None
+
+
+def _report(launch: Future[None]) -> None:
+    if error := launch.exception():
+        log.warning("The process that decodes backlogs did not start: %r", error)
 
 
 def _send(message: object, pipe: Any) -> None:
