@@ -45,7 +45,8 @@ class Arrears:
 
     def postpone(self, writes: Writes, ladder: Ladder[str], journal: Journal, offset: int) -> None:
         """Takes the journal's rows out of it. Whoever is new, or joins or leaves the leaderboard, is still set now."""
-        slots, journal.touched = self._owe(ladder, touched(journal)), []
+        slots, journal.touched = touched(journal), []
+        self._mark(ladder, slots, owed=True)
         people = ladder.roster.people_at(slots)
         urgent = (people["flags"] & RANKED != 0) != ladder.policies.on_board(people, ladder.head.swept)
         known = slots < (journal.born[0][0] if journal.born else len(ladder.roster))
@@ -66,7 +67,7 @@ class Arrears:
 
     def settle(self, writes: Writes, ladder: Ladder[str], journal: Journal) -> None:
         """Sets all that is owed ahead of these writes, but for the journal's rows, which are not committed yet."""
-        self._owed[self._owe(ladder, touched(journal))] = False
+        self._mark(ladder, touched(journal), owed=False)
         slots = self._by_rating(ladder)
         for start in range(0, len(slots), _ROWS_AT_ONCE):
             writes.aside.append(part := Writes())
@@ -85,7 +86,7 @@ class Arrears:
             if names:
                 table = np.frombuffer(rows, np.int64).reshape(-1, len(ladder.newcomer))
                 ladder.roster.put(names.decode().split("\n"), table)
-        self._owe(ladder, np.arange(len(ladder.roster)))
+        self._mark(ladder, np.arange(len(ladder.roster)), owed=True)
         self._starts.append((stored.owed_position, stored.owed_offset))
 
     def _by_rating(self, ladder: Ladder[str]) -> np.ndarray:
@@ -93,8 +94,7 @@ class Arrears:
         slots = np.flatnonzero(self._owed)
         return slots[ladder.ratings[slots].argsort()]
 
-    def _owe(self, ladder: Ladder[str], slots: np.ndarray) -> np.ndarray:
+    def _mark(self, ladder: Ladder[str], slots: np.ndarray, owed: bool) -> None:
         if lacking := len(ladder.roster.rows) - len(self._owed):
             self._owed = np.pad(self._owed, (0, lacking))
-        self._owed[slots] = True
-        return slots
+        self._owed[slots] = owed
