@@ -41,5 +41,8 @@ class Context:
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self.tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if task.cancelled():
+            if not task.cancelling():
+                self.fail(RuntimeError(f"{getattr(task.get_coro(), '__name__', task)} was cancelled, and not by us"))
+        elif error := task.exception():
             self.fail(error)

@@ -1,5 +1,6 @@
 """Looking at the topic of matches from outside the consumer group."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self
@@ -32,7 +33,9 @@ class Topic:
                 await consumer.start()
                 yield cls(consumer, settings)
         finally:
-            await consumer.stop()
+            # While a broker is away, `stop` can raise the CancelledError of one of its own tasks, and end there.
+            await asyncio.gather(consumer.stop(), return_exceptions=True)
+            await consumer._client.close()
 
     def _at(self, partition: int) -> TopicPartition:
         return TopicPartition(self._settings.matches_topic, partition)
