@@ -16,8 +16,9 @@ _FEW_EVENTS = 4000  # the worker decodes so many itself, since the way to its as
 # One ladder needs only its next steps ready. Many ladders need enough each to be worth a parcel, and a commit.
 _EVENTS_A_STRETCH = 16_000
 _EVENTS_A_LANE = 200
-# Partitions that lag by this much take turns, so that few lanes share the queue and each makes large commits.
 _FAR_BEHIND = 100_000
+# Partitions that are far behind with this many ladders take turns, so that few share the queue and commits are large.
+_CROWDED = 50
 _TURN_SECONDS = 3
 _QUEUED_BYTES = 128 << 20
 _QUEUED_BYTES_A_LANE = 16 << 20
@@ -38,10 +39,11 @@ class Intake:
 
     async def _empty(self, partition: Partition) -> None:
         while partition.is_waiting:
-            if partition.lag < _FAR_BEHIND:
+            if far_behind := partition.lag >= _FAR_BEHIND:
+                self._assistant.start()
+            if not far_behind or partition.lanes_met < _CROWDED:
                 await self._take_stretch(partition)
                 continue
-            self._assistant.start()
             async with self._turn:
                 end = time.monotonic() + _TURN_SECONDS
                 while partition.is_waiting and time.monotonic() < end:
