@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from tests.installation import Installation, duel
+from upsilon.errors import Unavailable
 from upsilon.local import KafkaServer
-from upsilon.pipeline.context import Context
+from upsilon.pipeline.context import Context, stray_cancellation_as_outage
 from upsilon.pipeline.topic import Topic
 from upsilon.settings import Settings
 
@@ -25,7 +26,23 @@ def test_a_reading_of_the_topic_closes_while_the_broker_is_away(tmp_path):
         assert asyncio.run(read()) == [0]
 
 
-def test_it_ends_the_worker_but_a_cancellation_of_ours_does_not():
+def test_it_becomes_an_outage_and_our_own_stays_as_it_is():
+    async def wait_for(future):
+        with stray_cancellation_as_outage():
+            await future
+
+    async def run():
+        ours, theirs = asyncio.create_task(wait_for(asyncio.Future())), asyncio.Future()
+        strayed = asyncio.create_task(wait_for(theirs))
+        await asyncio.sleep(0)
+        ours.cancel()
+        theirs.cancel()
+        return list(map(type, await asyncio.gather(ours, strayed, return_exceptions=True)))
+
+    assert asyncio.run(run()) == [asyncio.CancelledError, Unavailable]
+
+
+def test_anywhere_else_it_ends_the_worker():
     async def run():
         async def leak():
             raise asyncio.CancelledError

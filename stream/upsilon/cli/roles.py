@@ -29,9 +29,14 @@ def _run_until_signalled(role: Coroutine[Any, Any, None], settings: Settings, se
 
     import uvloop
 
-    def exit_in_time(status: int) -> None:
+    def give_up(error: BaseException | None) -> None:
+        if error:
+            log.critical("%s", error, exc_info=None if isinstance(error, UpsilonError) else error)
+        os._exit(1 if error else 0)
+
+    def exit_in_time(error: BaseException | None = None) -> None:
         """Faust's threads have been known to hang at exit, and a replay in a thread cannot be stopped."""
-        timer = threading.Timer(seconds, os._exit, [status])
+        timer = threading.Timer(seconds, give_up, [error])
         timer.daemon = True
         timer.start()
 
@@ -40,13 +45,13 @@ def _run_until_signalled(role: Coroutine[Any, Any, None], settings: Settings, se
 
         def stop() -> None:
             if not task.cancelling() and task.cancel():
-                exit_in_time(0)
+                exit_in_time()
 
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, stop)
         await asyncio.wait([task])
         if not task.cancelled():
-            exit_in_time(1)
+            exit_in_time(task.exception())
             task.result()
 
     try:

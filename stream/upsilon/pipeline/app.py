@@ -15,7 +15,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
 from upsilon.errors import Unavailable
-from upsilon.pipeline.context import Context
+from upsilon.pipeline.context import Context, stray_cancellation_as_outage
 from upsilon.pipeline.feed import Feed
 from upsilon.pipeline.intake import Intake
 from upsilon.pipeline.kafka import connection_options
@@ -114,7 +114,9 @@ class _Consumer(driver.Consumer):
                 return {}  # a new assignment reads from the group's offsets, which are not ours
             return {at.partition: (batches.get(at, []), state.position) for at, state in states.items()}
 
-        return await self._thread.call_thread(fetch)
+        with suppress(Unavailable), stray_cancellation_as_outage():
+            return await self._thread.call_thread(fetch)
+        return {}
 
     async def group_offset(self, partition: int) -> int:
         try:

@@ -1,18 +1,31 @@
 """What the parts of one worker share."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
 
+from upsilon.errors import Unavailable
 from upsilon.metrics import WorkerMetrics
 from upsilon.settings import Settings
 from upsilon.store.connection import Store, new_token
 
 # Enough for Python to prepare one ladder's batch while Redis applies another's. Lanes that wait gather larger batches.
 _LANES_AT_ONCE = 4
+
+
+@contextmanager
+def stray_cancellation_as_outage() -> Iterator[None]:
+    """A client library can let the CancelledError of a task of its own escape, which would end ours."""
+    try:
+        yield
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise Unavailable("a request was broken off") from None
 
 
 @dataclass

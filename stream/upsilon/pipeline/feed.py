@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from upsilon.errors import Unavailable
-from upsilon.pipeline.context import Context
+from upsilon.pipeline.context import Context, stray_cancellation_as_outage
 from upsilon.pipeline.partition import Partition
 from upsilon.pipeline.records import RecordBatch
 from upsilon.pipeline.router import Router
@@ -90,13 +90,14 @@ class Feed:
         context, partition = self._context, None
         while True:
             try:
-                before = max(await source.group_offset(number), partition.progress.floor if partition else 0)
-                self._partitions[number] = partition = await Partition.open(
-                    number, context.store, context.settings, before, partition
-                )
-                self._drop_copies_ahead_of(partition)
-                self._wake_relays(partition)
-                await self._tend(partition, source)
+                with stray_cancellation_as_outage():
+                    before = max(await source.group_offset(number), partition.progress.floor if partition else 0)
+                    self._partitions[number] = partition = await Partition.open(
+                        number, context.store, context.settings, before, partition
+                    )
+                    self._drop_copies_ahead_of(partition)
+                    self._wake_relays(partition)
+                    await self._tend(partition, source)
             except Conflict:
                 await asyncio.sleep(_SAVE_SECONDS)
             except Unavailable as error:

@@ -13,7 +13,7 @@ from upsilon.actions import Rebuild, Template
 from upsilon.errors import Halt, Refusal, Unavailable
 from upsilon.pipeline.acting import act
 from upsilon.pipeline.backlog import Backlog
-from upsilon.pipeline.context import Context
+from upsilon.pipeline.context import Context, stray_cancellation_as_outage
 from upsilon.pipeline.parcels import Parcel
 from upsilon.pipeline.partition import Partition
 from upsilon.pipeline.rebuilding import rebuild
@@ -84,7 +84,8 @@ class Lane:
         pause = 0.5
         while self.backlog:
             try:
-                await self._step(*self.backlog.head)
+                with stray_cancellation_as_outage():
+                    await self._step(*self.backlog.head)
                 self.broken, pause = False, 0.5
             except (Conflict, Held) as clash:
                 if isinstance(clash, Conflict):
