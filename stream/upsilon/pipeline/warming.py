@@ -25,6 +25,7 @@ def compile_model(spec: str) -> None:
     batch = Batch.join([tabulate(flatten([Match("m", "ladder", (("a",), ("b",)), (1, 2))]))])
     record_matches(ladder, journal, batch)
     Writes().add_journal(ladder, journal)
+    ladder.roster.slots([str(number) for number in range(100)])  # so many that its table grows
     pack_columns(Texts.of_values([b"m"]))
     list(change_records("ladder", 0, journal.entries[0]))
     list(withdrawal_records("ladder", ["a"], "erase", 1))
