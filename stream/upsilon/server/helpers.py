@@ -48,7 +48,13 @@ class Helpers:
         self._pool = pool = self._pool or ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), _settle_in)
         self._waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(pool, function, *arguments)
+            # A new process inherits the mask, so Ctrl-C cannot reach it before it has settled in.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                answer = asyncio.get_running_loop().run_in_executor(pool, function, *arguments)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            return await answer
         except BrokenProcessPool:
             self._pool = None
             raise Unavailable("the process for large requests died; try again") from None
