@@ -6,9 +6,12 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.topologies import ask, cluster_set_up
+from upsilon.pipeline.rebuilding import load_again
+from upsilon.pipeline.writer import Writer
 from upsilon.settings import Settings
-from upsilon.store.connection import Store
+from upsilon.store.connection import Conflict, Store
 from upsilon.store.keys import Key
+from upsilon.store.reader import Reader
 from upsilon.store.transaction import Transaction, pack_command
 
 CUTS = {"queueing": b"*3\r\n$5\r\nRPUSH", "EXEC": pack_command(("EXEC",))}
@@ -96,3 +99,21 @@ def test_the_primary_becomes_a_replica_for_a_while(own_redis, cut):
 
     # Following itself, it never gets other data.
     commit_across(own_redis.url, "chess", CUTS[cut], follow("127.0.0.1", own_redis.port), follow("NO", "ONE"))
+
+
+@pytest.mark.parametrize("change", [("HSET", "token", "an earlier one"), ("UNLINK",)])
+def test_a_rebuild_does_not_go_on_from_what_it_did_not_write(own_redis, change):
+    async def run():
+        store = Store(Settings(redis=own_redis.url))
+        keys = store.keyspace.ladder("chess").beside()
+        beside = Writer(Reader(store, keys), "chess", "matches", b"worker")
+        await load_again(beside)
+        await (written := Transaction()).commit(store, keys, b"")
+        beside.stored.token = written.token
+        await load_again(beside)
+        await store.call(change[0], keys[Key.HEAD], *change[1:])
+        with pytest.raises(Conflict):
+            await load_again(beside)
+        await store.close()
+
+    asyncio.run(run())

@@ -21,6 +21,7 @@ from upsilon.pipeline.work import Work
 from upsilon.pipeline.writer import Writer
 from upsilon.settings import Settings
 from upsilon.store.audit import scan_players
+from upsilon.store.connection import Conflict
 from upsilon.store.keys import Key
 from upsilon.store.outcomes import StoredOutcome, all_outcomes, keep_lasting
 from upsilon.store.reader import Reader
@@ -66,6 +67,14 @@ async def rebuild(settings: Settings, live: Writer, work: Work, outcome: StoredO
     await _switch(live, beside, work, outcome, before)
 
 
+async def load_again(beside: Writer) -> None:
+    """If Redis has gone back, or another worker is rebuilding too, what stands there is only part of the ladder."""
+    left = beside.stored.token
+    await beside.load()
+    if beside.stored.token != left:
+        raise Conflict
+
+
 async def _history(settings: Settings, live: Writer) -> AsyncIterator[Parcel]:
     """The ladder's events in the order in which they were rated, whichever partitions they came by."""
     turns = list(map(read_place, await live.reader.store.call("LRANGE", live.reader.keys[Key.TURNS], 0, -1)))
@@ -93,7 +102,7 @@ async def _apply(beside: Writer, live: Writer, parcel: Parcel) -> dict[int, Refu
     refused: dict[int, Refusal] = {}
     while len(parcel) and not (parcel.is_action and parcel.event(0).dry_run):
         if not beside.loaded:
-            await beside.load()
+            await load_again(beside)
         if not beside.ladder:
             assert live.stored.head
             await beside.create(live.stored.head.first_rules)
@@ -106,7 +115,7 @@ async def _apply(beside: Writer, live: Writer, parcel: Parcel) -> dict[int, Refu
 
 async def _compare(live: Writer, beside: Writer, outcome: StoredOutcome) -> tuple[list[str], np.ndarray]:
     """The live players whom the rebuild lacks, and each rebuilt player's live rating."""
-    await beside.load()
+    await load_again(beside)
     rebuilt = beside.ladder
     assert rebuilt
     await beside.reader.load_everyone(rebuilt)
